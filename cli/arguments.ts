@@ -1,8 +1,8 @@
 // Options and values that several commands take.
 import { type Command, InvalidArgumentError } from 'commander'
 import { type Address, parseAddress } from '../protocol/address.ts'
-import { durationPattern, formatDuration, parseDuration } from '../seats/duration.ts'
-import type { TlsFiles } from '../sidecar/brokers/upstream.ts'
+import { durationPattern, formatDuration, parseDuration } from '../seats/model/duration.ts'
+import type { TlsFiles } from '../sidecar/brokers/tls.ts'
 
 export const wholeNumber =
   (least: number, most: number, what = 'a whole number') =>

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { api, longestName, specSchema } from '../seats/resource.ts'
-import { statusSchema } from '../seats/status.ts'
+import { api, longestName, specSchema } from '../seats/model/resource.ts'
+import { statusSchema } from '../seats/model/status.ts'
 
 /** A structural schema: the API server prunes unknown fields itself, and forbids saying so. */
 function structural(schema: z.ZodType, optional: boolean): z.core.JSONSchema.JSONSchema {

@@ -42,7 +42,7 @@ ${rows(spec, '', true).join('\n')}
 ${rows(status, '', false).join('\n')}
 `
 
-const manifest = `# Generated from seats/resource.ts and seats/status.ts by \`npm run generate\`.
+const manifest = `# Generated from seats/model/resource.ts and seats/model/status.ts by \`npm run generate\`.
 ${stringify(definition, { aliasDuplicateObjects: false, lineWidth: 0, version: '1.1' })}`
 
 /** Every file that is made from the schema, by its path. */

@@ -1,5 +1,5 @@
-import { digest } from '../seats/digest.ts'
-import { openGates } from '../seats/gates.ts'
+import { openGates } from '../seats/decide/gates.ts'
+import { digest } from '../seats/model/digest.ts'
 import { Links } from './kafka-link.ts'
 import { Keeper, type Surroundings } from './keeper.ts'
 import { pathOf } from './kubernetes/paths.ts'

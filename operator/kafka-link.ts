@@ -6,11 +6,11 @@ import {
   KafkaFailure,
   type TimeoutBounds,
 } from '../kafka/cluster-api.ts'
-import type { Connection } from '../seats/connection.ts'
-import { basesOf } from '../seats/identity.ts'
-import { topicsOf } from '../seats/partitions.ts'
-import type { Resource } from '../seats/resource.ts'
-import type { Observation, Problem } from '../seats/world.ts'
+import { topicsOf } from '../seats/decide/partitions.ts'
+import type { Connection } from '../seats/model/connection.ts'
+import { basesOf } from '../seats/model/identity.ts'
+import type { Resource } from '../seats/model/resource.ts'
+import type { Observation, Problem } from '../seats/model/world.ts'
 import { Recent } from './recent.ts'
 
 export interface Look {

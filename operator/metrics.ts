@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
-import type { Action } from '../seats/action.ts'
-import type { Resource } from '../seats/resource.ts'
-import { causes, outcomes, type Status, seatStates } from '../seats/status.ts'
+import type { Action } from '../seats/model/action.ts'
+import type { Resource } from '../seats/model/resource.ts'
+import { causes, outcomes, type Status, seatStates } from '../seats/model/status.ts'
 import { keyOf } from './kubernetes/paths.ts'
 
 type Labels = Record<string, string>

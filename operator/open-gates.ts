@@ -1,5 +1,5 @@
-import { openGates } from '../seats/gates.ts'
-import { enabledLabel } from '../seats/workload.ts'
+import { openGates } from '../seats/decide/gates.ts'
+import { enabledLabel } from '../seats/model/workload.ts'
 import { Api } from './kubernetes/api.ts'
 import { pathOf } from './kubernetes/paths.ts'
 import { podOf } from './kubernetes/views.ts'

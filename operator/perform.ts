@@ -1,6 +1,6 @@
 import type { Cluster } from '../kafka/cluster-api.ts'
-import { type Action, membersOf, type ReleaseSeats, releasedPart } from '../seats/action.ts'
-import type { Resource } from '../seats/resource.ts'
+import { type Action, membersOf, type ReleaseSeats, releasedPart } from '../seats/model/action.ts'
+import type { Resource } from '../seats/model/resource.ts'
 import type { Api } from './kubernetes/api.ts'
 import { openGate, replacePod } from './kubernetes/writes.ts'
 

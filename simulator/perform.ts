@@ -1,4 +1,4 @@
-import { type Action, membersOf, releasedPart } from '../seats/action.ts'
+import { type Action, membersOf, releasedPart } from '../seats/model/action.ts'
 import { groupId } from './group/broker.ts'
 import type { Stage } from './stage.ts'
 

@@ -1,5 +1,5 @@
-import type { Place } from '../seats/identity.ts'
-import type { Injection } from '../seats/injection.ts'
+import type { Injection } from '../seats/admission/injection.ts'
+import type { Place } from '../seats/model/identity.ts'
 import { Clock } from './clock.ts'
 import { Broker, type GroupShape } from './group/broker.ts'
 import { Api } from './kubernetes/api.ts'

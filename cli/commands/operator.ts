@@ -3,8 +3,8 @@ import { type Command, InvalidArgumentError, Option } from 'commander'
 import { pino } from 'pino'
 import { openAllGates } from '../../operator/open-gates.ts'
 import { type OperatorSettings, runOperator } from '../../operator/operator.ts'
-import { parseDuration } from '../../seats/duration.ts'
-import { clusterNamePattern } from '../../seats/identity.ts'
+import { parseDuration } from '../../seats/model/duration.ts'
+import { clusterNamePattern } from '../../seats/model/identity.ts'
 import * as argument from '../arguments.ts'
 
 interface Options extends Omit<OperatorSettings, 'sidecar' | 'watchNamespaces'> {

@@ -1,5 +1,5 @@
+import type { Status } from '../../seats/model/status.ts'
 import { mostSeats } from '../../seats/plan.ts'
-import type { Status } from '../../seats/status.ts'
 import { podsOf, type Question, shortestTimeoutMs } from '../../simulator/forecast/question.ts'
 import type { AssignorName } from '../../simulator/group/assignors.ts'
 import { Refusal } from './fault.ts'

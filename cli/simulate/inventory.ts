@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { api } from '../../seats/resource.ts'
+import { api } from '../../seats/model/resource.ts'
 import { isRecord, type Manifest } from './documents.ts'
 import { Refusal } from './fault.ts'
 import { type Autoscaler, autoscaler } from './schemas.ts'

@@ -1,4 +1,4 @@
-import { formatDuration } from '../../seats/duration.ts'
+import { formatDuration } from '../../seats/model/duration.ts'
 import type { Comparison, Forecast } from '../../simulator/forecast/forecast.ts'
 import { type Assumptions, type ScenarioName, type Setup, setups } from '../../simulator/forecast/question.ts'
 import { type Cell, counted, type Paint, printable, table } from '../terminal.ts'

@@ -1,6 +1,6 @@
 // What the API server checks of the objects that a forecast reads. The rest of a pod template is not looked at.
 import { z } from 'zod'
-import { api, apiVersion, longestName, specSchema } from '../../seats/resource.ts'
+import { api, apiVersion, longestName, specSchema } from '../../seats/model/resource.ts'
 
 const count = z.int().min(0)
 const unread = z.unknown().optional()

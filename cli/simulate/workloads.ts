@@ -1,5 +1,5 @@
-import { placeOf } from '../../seats/identity.ts'
-import { enabledLabel, type StatefulSet } from '../../seats/workload.ts'
+import { placeOf } from '../../seats/model/identity.ts'
+import { enabledLabel, type StatefulSet } from '../../seats/model/workload.ts'
 import { orderedScaling, type Warning, warning } from '../../simulator/forecast/advice.ts'
 import type { SetShape } from '../../simulator/kubernetes/stateful-set.ts'
 import type { Autoscaler, ConsumerGroupObject, StatefulSetObject } from './schemas.ts'

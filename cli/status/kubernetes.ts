@@ -6,8 +6,8 @@ import {
   ServerConfiguration,
   type V1Pod,
 } from '@kubernetes/client-node'
-import { api } from '../../seats/resource.ts'
-import { enabledLabel } from '../../seats/workload.ts'
+import { api } from '../../seats/model/resource.ts'
+import { enabledLabel } from '../../seats/model/workload.ts'
 import { printable } from '../terminal.ts'
 import type { GroupObject, Pod, Snapshot } from './health.ts'
 import { type KubeOptions, loadKubeconfig } from './kubeconfig.ts'

@@ -1,5 +1,5 @@
-import { formatDuration } from '../../seats/duration.ts'
-import type { SeatRecord, Status } from '../../seats/status.ts'
+import { formatDuration } from '../../seats/model/duration.ts'
+import type { SeatRecord, Status } from '../../seats/model/status.ts'
 import { ago, type Cell, counted, type Paint, printable, type Style, table } from '../terminal.ts'
 import { type Health, healthOf, type Snapshot } from './health.ts'
 

@@ -1,5 +1,5 @@
-import { formatDuration } from '../../seats/duration.ts'
-import type { Status } from '../../seats/status.ts'
+import { formatDuration } from '../../seats/model/duration.ts'
+import type { Status } from '../../seats/model/status.ts'
 import { type Pod, podNamed, type Snapshot } from '../status/health.ts'
 import { KubernetesError } from '../status/kubernetes.ts'
 import { afterRestart, atRest, conclude, type Finding, podsToRestart, type Verdict } from './verdict.ts'

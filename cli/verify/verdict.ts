@@ -1,4 +1,4 @@
-import type { SeatRecord, Status } from '../../seats/status.ts'
+import type { SeatRecord, Status } from '../../seats/model/status.ts'
 import { type Health, healthOf, type Pod, podNamed, type Snapshot } from '../status/health.ts'
 import { counted } from '../terminal.ts'
 

@@ -1,4 +1,4 @@
-# Generated from seats/resource.ts and seats/status.ts by `npm run generate`.
+# Generated from seats/model/resource.ts and seats/model/status.ts by `npm run generate`.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -1,8 +1,8 @@
 import type { V1Pod } from '@kubernetes/client-node'
-import { placeOf } from '../../seats/identity.ts'
-import type { Spec } from '../../seats/resource.ts'
-import { sidecarName } from '../../seats/sidecar-container.ts'
-import { appOf, type Container, type Pod, type StatefulSet, wants } from '../../seats/workload.ts'
+import { sidecarName } from '../../seats/admission/sidecar-container.ts'
+import { placeOf } from '../../seats/model/identity.ts'
+import type { Spec } from '../../seats/model/resource.ts'
+import { appOf, type Container, type Pod, type StatefulSet, wants } from '../../seats/model/workload.ts'
 import { type Api, failedWith } from './api.ts'
 import { pathOf } from './paths.ts'
 

@@ -5,8 +5,8 @@ import type {
   V1Pod,
   V1StatefulSet,
 } from '@kubernetes/client-node'
-import type { Resource, Spec } from '../../seats/resource.ts'
-import type { Status } from '../../seats/status.ts'
+import type { Resource, Spec } from '../../seats/model/resource.ts'
+import type { Status } from '../../seats/model/status.ts'
 import {
   annotations,
   type Container,
@@ -14,7 +14,7 @@ import {
   gatePrefix,
   type Pod,
   type StatefulSet,
-} from '../../seats/workload.ts'
+} from '../../seats/model/workload.ts'
 
 export type PodView = Pod & { namespace: string }
 export type StatefulSetView = StatefulSet & { namespace: string; selector: string; pods: number }

@@ -1,30 +1,22 @@
 import { once } from 'node:events'
-import { readFileSync } from 'node:fs'
 import { connect, isIP, type OnReadOpts, type Socket } from 'node:net'
-import { connect as connectTls, createSecureContext, type SecureContext } from 'node:tls'
+import { connect as connectTls, type SecureContext } from 'node:tls'
 import { type Address, formatAddress } from '../../protocol/address.ts'
 import type { Logger } from '../log.ts'
 import type { Tally } from '../metrics.ts'
-
-/** Paths of PEM files. With no `ca`, the public authorities are trusted. */
-export interface TlsFiles {
-  ca?: string
-  cert?: string
-  key?: string
-}
+import { secureContextFrom, type TlsFiles } from './tls.ts'
 
 const connectTimeoutMs = 10_000
 const keepAliveMs = 30_000
 
 /** Opens connections to brokers. */
 export class Upstream {
-  readonly #tls: TlsFiles | undefined
+  readonly #tls: (() => SecureContext) | undefined
   readonly #log: Logger
   readonly #tally: Tally
-  #loaded: { pem: string; context: SecureContext } | undefined
 
   constructor(tls: TlsFiles | undefined, log: Logger, tally: Tally) {
-    this.#tls = tls
+    this.#tls = tls && secureContextFrom(tls)
     this.#log = log
     this.#tally = tally
   }
@@ -50,7 +42,7 @@ export class Upstream {
   async #connect(address: Address, onread: OnReadOpts): Promise<Socket> {
     const options = { ...address, onread }
     const servername = isIP(address.host) ? undefined : address.host
-    const secureContext = this.#tls && this.#secureContext(this.#tls)
+    const secureContext = this.#tls?.()
     const socket = secureContext ? connectTls({ ...options, servername, secureContext }) : connect(options)
     const timer = setTimeout(() => socket.destroy(new Error(`no answer in ${connectTimeoutMs} ms`)), connectTimeoutMs)
     await once(socket, secureContext ? 'secureConnect' : 'connect').finally(() => clearTimeout(timer))
@@ -61,16 +53,6 @@ export class Upstream {
       socket.destroy()
     })
     return socket.setNoDelay().setKeepAlive(true, keepAliveMs)
-  }
-
-  /** Reads the files for every connection, so that a rotated Secret needs no restart. */
-  #secureContext(files: TlsFiles): SecureContext {
-    const [ca, cert, key] = [files.ca, files.cert, files.key].map((file) => file && readFileSync(file, 'utf8'))
-    const pem = [ca, cert, key].join()
-    // Node reads an empty list of authorities as leave to trust the public ones.
-    if (files.ca && !ca?.includes('-----BEGIN')) throw new Error(`${files.ca} holds no PEM certificate`)
-    if (this.#loaded?.pem !== pem) this.#loaded = { pem, context: createSecureContext({ ca, cert, key }) }
-    return this.#loaded.context
   }
 
   #report(address: Address, error: NodeJS.ErrnoException & { reason?: string }): void {

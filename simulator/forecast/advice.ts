@@ -1,8 +1,8 @@
-import { formatDuration, parseDuration } from '../../seats/duration.ts'
-import { some } from '../../seats/notice.ts'
-import { timeoutCovering } from '../../seats/session-timeout.ts'
-import type { Diagnosis } from '../../seats/status.ts'
-import type { Problem } from '../../seats/world.ts'
+import { formatDuration, parseDuration } from '../../seats/model/duration.ts'
+import { some } from '../../seats/model/notice.ts'
+import { timeoutCovering } from '../../seats/model/session-timeout.ts'
+import type { Diagnosis } from '../../seats/model/status.ts'
+import type { Problem } from '../../seats/model/world.ts'
 import type { Forecast } from './forecast.ts'
 import type { Question } from './question.ts'
 

@@ -1,4 +1,4 @@
-import type { Resource } from '../../seats/resource.ts'
+import type { Resource } from '../../seats/model/resource.ts'
 import type { AssignorName } from '../group/assignors.ts'
 import type { SetShape } from '../kubernetes/stateful-set.ts'
 

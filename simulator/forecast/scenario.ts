@@ -1,6 +1,6 @@
 import type { Settings } from '../../coordinator/settings.ts'
-import type { Resource } from '../../seats/resource.ts'
-import type { Status } from '../../seats/status.ts'
+import type { Resource } from '../../seats/model/resource.ts'
+import type { Status } from '../../seats/model/status.ts'
 import type { SetController } from '../kubernetes/stateful-set.ts'
 import type { Template, Timing } from '../kubernetes/template.ts'
 import type { Operator } from '../operator.ts'

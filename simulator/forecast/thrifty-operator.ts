@@ -1,6 +1,6 @@
-import { parseDuration } from '../../seats/duration.ts'
+import { parseDuration } from '../../seats/model/duration.ts'
+import type { Resource } from '../../seats/model/resource.ts'
 import type { Plan } from '../../seats/plan.ts'
-import type { Resource } from '../../seats/resource.ts'
 import type { Objects } from '../kubernetes/api.ts'
 import { Operator } from '../operator.ts'
 import type { Stage } from '../stage.ts'

@@ -1,5 +1,5 @@
 import type { GroupError, JoinAnswer, MemberRequest, SyncAnswer, SyncRequest } from '../../coordinator/messages.ts'
-import { heartbeatIntervalFor } from '../../seats/session-timeout.ts'
+import { heartbeatIntervalFor } from '../../seats/model/session-timeout.ts'
 import { assign } from './assignors.ts'
 import { groupId } from './broker.ts'
 import { Consumer, rebalanceTimeoutMs } from './consumer.ts'

@@ -1,4 +1,4 @@
-import type { Pod, StatefulSet } from '../../seats/workload.ts'
+import type { Pod, StatefulSet } from '../../seats/model/workload.ts'
 
 /** What the API server holds, or a cache of it. An object is replaced, never changed. */
 export class Objects {

@@ -1,5 +1,5 @@
 import { idleTimer } from '../../coordinator/timers.ts'
-import type { StatefulSet } from '../../seats/workload.ts'
+import type { StatefulSet } from '../../seats/model/workload.ts'
 import { containerName, Kubelet } from './kubelet.ts'
 import type { Cluster, Template } from './template.ts'
 

@@ -1,5 +1,5 @@
-import type { Place } from '../../seats/identity.ts'
-import type { Injection } from '../../seats/injection.ts'
+import type { Injection } from '../../seats/admission/injection.ts'
+import type { Place } from '../../seats/model/identity.ts'
 import type { Clock } from '../clock.ts'
 import type { Broker } from '../group/broker.ts'
 import type { Random } from '../random.ts'

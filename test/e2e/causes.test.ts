@@ -1,7 +1,7 @@
 import { connect } from '../../kafka/cluster.ts'
 import { leaveGroup } from '../../protocol/apis/index.ts'
 import { encodeRequest } from '../../protocol/messages.ts'
-import type { Explanation } from '../../seats/status.ts'
+import type { Explanation } from '../../seats/model/status.ts'
 import { type App, operatorLog, type Scenario, startOutsider, test, until } from './harness/index.ts'
 import { metricOf, untilLeader } from './harness/leader.ts'
 import { preload } from './harness/preload.ts'

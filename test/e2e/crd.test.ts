@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { apiVersion, specSchema } from '../../seats/resource.ts'
+import { apiVersion, specSchema } from '../../seats/model/resource.ts'
 import { call, kube, pathOf, Refusal } from './harness/kube.ts'
 
 const LEAST = { groupId: 'payments', statefulSets: ['payments'], kafka: { bootstrapServers: ['kafka:9092'] } }

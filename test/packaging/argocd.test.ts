@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { api, apiVersion } from '../../seats/resource.ts'
+import { api, apiVersion } from '../../seats/model/resource.ts'
 import { argoHealth } from '../support/argocd.ts'
 import { conditions, snapshot } from '../support/snapshots.ts'
 

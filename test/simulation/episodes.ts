@@ -1,5 +1,5 @@
 // Each episode is one disturbance of a group at rest under a healthy operator, so that the promises hold to the letter.
-import { parseDuration } from '../../seats/duration.ts'
+import { parseDuration } from '../../seats/model/duration.ts'
 import { type History, obstacles } from './history.ts'
 import { comeToRest, conditionOf, owners } from './rest.ts'
 

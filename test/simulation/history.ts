@@ -1,6 +1,6 @@
-import { crashLoop } from '../../seats/blockage.ts'
+import { specSchema } from '../../seats/model/resource.ts'
+import { crashLoop } from '../../seats/observe/blockage.ts'
 import { plan } from '../../seats/plan.ts'
-import { specSchema } from '../../seats/resource.ts'
 import { assignorNames } from '../../simulator/group/assignors.ts'
 import { groupId } from '../../simulator/group/broker.ts'
 import { Stage } from '../../simulator/stage.ts'

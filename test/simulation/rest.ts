@@ -1,5 +1,5 @@
-import { formatPartitions } from '../../seats/partitions.ts'
-import { statusSchema } from '../../seats/status.ts'
+import { formatPartitions } from '../../seats/decide/partitions.ts'
+import { statusSchema } from '../../seats/model/status.ts'
 import { topic } from '../../simulator/group/broker.ts'
 import type { History } from './history.ts'
 

@@ -1,5 +1,5 @@
-import { parseDuration } from '../../seats/duration.ts'
-import { away } from '../../seats/membership.ts'
+import { parseDuration } from '../../seats/model/duration.ts'
+import { away } from '../../seats/observe/membership.ts'
 import { groupId } from '../../simulator/group/broker.ts'
 
 /** Knows the truth that the planner has to guess, and holds each action against it as it happens. */

@@ -1,4 +1,4 @@
-import { specSchema } from '../../seats/resource.ts'
+import { specSchema } from '../../seats/model/resource.ts'
 
 export const now = Date.parse('2026-03-01T12:00:00Z')
 export const secondsAgo = (seconds) => new Date(now - seconds * 1000).toISOString()

@@ -1,4 +1,4 @@
-import { sidecarHooks } from '../../../seats/sidecar-container.ts'
+import { sidecarHooks } from '../../../seats/admission/sidecar-container.ts'
 import type { Variation } from '../../e2e/harness/manifests.ts'
 
 export const CLIENTS = {

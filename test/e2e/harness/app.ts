@@ -1,5 +1,5 @@
 import { execa } from 'execa'
-import type { Status } from '../../../seats/status.ts'
+import type { Status } from '../../../seats/model/status.ts'
 import { inLab } from '../../lab/places.ts'
 import { kube, type Reference, ref } from './kube.ts'
 import { type Manifests, setVariables } from './manifests.ts'

@@ -1,5 +1,5 @@
 // What the operator and the broker tell of a scenario.
-import type { SeatRecord } from '../../../seats/status.ts'
+import type { SeatRecord } from '../../../seats/model/status.ts'
 import type { App } from './app.ts'
 import type { Scenario } from './scenario.ts'
 import { until } from './until.ts'

@@ -2,7 +2,7 @@ import { setImmediate as tick } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { ApiError } from '../../../operator/kubernetes/api.ts'
 import { Exits, mayExitUnreported } from '../../../operator/kubernetes/exits.ts'
-import { processOf } from '../../../seats/process.ts'
+import { processOf } from '../../../seats/observe/process.ts'
 
 const running = (name) => ({ name, state: 'running', startedAt: 1000 })
 const app = running('app')

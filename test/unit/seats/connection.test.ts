@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { connectionOf } from '../../../seats/connection.ts'
+import { connectionOf } from '../../../seats/model/connection.ts'
 
 const pem = (name) => `-----BEGIN ${name}-----`
 const servers = { bootstrapServers: ['kafka:9093'] }

@@ -1,9 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { claimantsOf, conflictOf } from '../../../seats/claims.ts'
-import { basesOf, instanceIdOf, placeReader } from '../../../seats/identity.ts'
-import { injectionFor } from '../../../seats/injection.ts'
-import { patchFor } from '../../../seats/pod-patch.ts'
+import { injectionFor } from '../../../seats/admission/injection.ts'
+import { patchFor } from '../../../seats/admission/pod-patch.ts'
+import { claimantsOf, conflictOf } from '../../../seats/model/claims.ts'
+import { basesOf, instanceIdOf, placeReader } from '../../../seats/model/identity.ts'
 import { resourceWith, START } from './story.ts'
 
 const settings = { image: 'seatkeeper:1', pullPolicy: 'IfNotPresent', pullSecrets: ['registry'], resources: {} }

@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { execa } from 'execa'
 import { expect, onTestFinished, test } from 'vitest'
-import { sidecarPorts } from '../../../seats/injection.ts'
-import { sidecarHooks } from '../../../seats/sidecar-container.ts'
+import { sidecarPorts } from '../../../seats/admission/injection.ts'
+import { sidecarHooks } from '../../../seats/admission/sidecar-container.ts'
 import { freePort } from '../../lab/kafka/ports.ts'
 
 test('the postStart hook goes on trying until the sidecar listens, and then succeeds', async () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { heartbeatIntervalFor, sizeTimeout, timeoutForNewPod } from '../../../seats/session-timeout.ts'
+import { heartbeatIntervalFor, sizeTimeout, timeoutForNewPod } from '../../../seats/model/session-timeout.ts'
 import { only, resourceWith, START, Story } from './story.ts'
 
 const sessionTimeout = { initial: '60s', min: '6s', max: '5m' }

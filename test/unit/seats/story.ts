@@ -1,8 +1,8 @@
-import { injectionDigest } from '../../../seats/injection.ts'
-import { afterActions } from '../../../seats/outcome.ts'
+import { injectionDigest } from '../../../seats/admission/injection.ts'
+import { specSchema } from '../../../seats/model/resource.ts'
+import { statusSchema } from '../../../seats/model/status.ts'
 import { plan } from '../../../seats/plan.ts'
-import { specSchema } from '../../../seats/resource.ts'
-import { statusSchema } from '../../../seats/status.ts'
+import { afterActions } from '../../../seats/report/outcome.ts'
 
 export const START = Date.parse('2030-01-01T00:00:00Z')
 

@@ -1,0 +1,52 @@
+import type { ReleaseReason } from '../decide/verdict.ts'
+
+export interface MemberIds {
+  memberId: string
+  instanceId: string
+}
+
+export interface SeatMembers {
+  pod: string
+  instanceId: string
+  members: MemberIds[]
+}
+
+export type GateReason = 'Joined' | 'DeadlinePassed' | 'KafkaUnobserved' | 'NotManaged'
+
+export interface OpenGate {
+  type: 'openGate'
+  pod: string
+  uid: string
+  reason: GateReason
+}
+
+/** One LeaveGroup for all, so one rebalance. */
+export interface ReleaseSeats {
+  type: 'release'
+  seats: (SeatMembers & { reason: ReleaseReason })[]
+}
+
+export type Action =
+  | ReleaseSeats
+  | { type: 'hold'; generation: number; members: MemberIds[] }
+  | ({ type: 'vacate' } & SeatMembers)
+  | { type: 'rebalance' }
+  | { type: 'setGroupTimeout'; ms: number }
+  | OpenGate
+  | { type: 'replace'; pod: string; uid: string; evict: boolean }
+
+export const podsLosingMembers = (actions: Action[]): string[] =>
+  actions.flatMap((action) =>
+    action.type === 'release' ? action.seats.map(({ pod }) => pod) : action.type === 'vacate' ? action.pod : [],
+  )
+
+export const membersOf = ({ seats }: ReleaseSeats): MemberIds[] => seats.flatMap(({ members }) => members)
+
+/** The part of a release that took effect. `removed` has the broker's answer for each of its members. */
+export function releasedPart(release: ReleaseSeats, removed: boolean[]): ReleaseSeats | undefined {
+  const gone = new Set(membersOf(release).filter((_, index) => removed[index]))
+  const seats = release.seats
+    .map((seat) => ({ ...seat, members: seat.members.filter((member) => gone.has(member)) }))
+    .filter(({ members }) => members.length > 0)
+  return seats.length > 0 ? { type: 'release', seats } : undefined
+}

@@ -1,0 +1,92 @@
+import { formatDuration, parseDuration } from '../../model/duration.ts'
+import { heartbeatIntervalFor, rangeOf } from '../../model/session-timeout.ts'
+import type { Explanation, Status } from '../../model/status.ts'
+import type { Member, Observed } from '../../model/world.ts'
+import { memoryMs } from '../seat-record.ts'
+import { about, type Finding } from './finding.ts'
+import { twoStepWay } from './members.ts'
+
+export type Draft = Omit<Status, 'conditions' | 'diagnoses'>
+
+/** This many rebalances of one cause within ten minutes are a storm. */
+const storm = 3
+
+const warning = (when: unknown, reason: string, message: string): Finding[] =>
+  when ? [{ reason, severity: 'Warning', message }] : []
+
+function stormFindings({ recentRebalances }: Draft, now: number): Finding[] {
+  const recent = (wanted: Explanation['cause']): number =>
+    recentRebalances.filter(({ cause, at }) => cause === wanted && now - Date.parse(at) < memoryMs).length
+  return [
+    ...warning(
+      recent('PollStalled') >= storm,
+      'SlowProcessing',
+      'Members keep dropping out while their apps run, which points to slow processing. Poll fewer records at a time, or raise max.poll.interval.ms. A longer session timeout would only hide it.',
+    ),
+    ...warning(
+      recent('SessionExpired') >= storm,
+      'TimeoutTooTight',
+      'Sessions keep expiring while pods restart. Turn spec.hold on, let spec.sessionTimeout.max cover a restart, and check that the app uses the injected timeout.',
+    ),
+    ...warning(
+      recent('AssignorChanged') > 0,
+      'AssignorChanged',
+      `The assignor changed, which costs a rebalance even with static members. ${twoStepWay}`,
+    ),
+  ]
+}
+
+function slowRestartFindings({ sizing }: Draft, { resource: { spec }, kafka }: Observed): Finding[] {
+  const { maxMs } = rangeOf(spec, sizing, kafka.bounds)
+  const slowestMs = Math.max(0, ...sizing.samplesMs)
+  const mend =
+    maxMs >= parseDuration(spec.sessionTimeout.max)
+      ? 'raise spec.sessionTimeout.max'
+      : `lift what limits it: the broker's bound, or in Env mode what the client accepts (raise max.poll.interval.ms, then spec.sessionTimeout.min)`
+  const held =
+    spec.hold.enabled && spec.protocol === 'Classic' ? 'Planned restarts are held, but a crash' : 'Such a restart'
+  return warning(
+    slowestMs + heartbeatIntervalFor(maxMs) > maxMs,
+    'RestartsSlowerThanMax',
+    `A restart took ${formatDuration(slowestMs)}, and the timeout can be at most ${formatDuration(maxMs)}. ${held} rebalances. Make the app start faster, or ${mend}.`,
+  )
+}
+
+function unownedFindings({ unowned }: Draft): Finding[] {
+  if (!unowned) return []
+  const [severity, sequel] = unowned.rebalancedAt
+    ? ([
+        'Warning',
+        'A rebalance did not change that. Check the assignor, and that the app may read the topic.',
+      ] as const)
+    : (['Waiting', 'The group gets one rebalance once no pod is restarting, unless spec.suspend is set.'] as const)
+  return [{ reason: 'UnownedPartitions', severity, message: `No subscriber owns ${unowned.partitions}. ${sequel}` }]
+}
+
+/** What is wrong with the group as a whole. */
+export function groupFindings(draft: Draft, strangers: Member[], world: Observed): Finding[] {
+  const seated = draft.seats.filter(({ state }) => state === 'Seated').length
+  const partitions = draft.group?.partitions ?? seated
+  return [
+    ...unownedFindings(draft),
+    ...stormFindings(draft, world.now),
+    ...slowRestartFindings(draft, world),
+    ...warning(
+      seated > partitions,
+      'MorePodsThanPartitions',
+      `${seated} pods share ${partitions} partitions, so some consume nothing. Scale down, or add partitions.`,
+    ),
+    ...warning(
+      !draft.rebalancesExact,
+      'HoldUnsupported',
+      "This broker's generation cannot be read safely, so seats are not held and the rebalance count is a lower bound. Let spec.sessionTimeout cover a whole restart.",
+    ),
+    ...about(
+      strangers.map(({ instanceId, memberId }) => (instanceId ?? memberId).slice(0, 120)).sort(),
+      'Warning',
+      'ForeignMembers',
+      (ids) =>
+        `The group has members that belong to no seat: ${ids}. They are never touched. If they are these pods' own ids, set spec.instanceIdTemplate to match.`,
+    ),
+  ]
+}
