@@ -1,5 +1,6 @@
 import type { Pem } from '../model/connection.ts'
 import { type Injection, sidecarPorts } from './injection.ts'
+import { sidecarHooks } from './sidecar-hooks.ts'
 
 export interface SidecarSettings {
   image: string
@@ -14,16 +15,6 @@ export const sidecarName = 'seatkeeper'
 const volumeName = 'seatkeeper-tls'
 const mountPath = '/var/run/seatkeeper/tls'
 const imageUser = 65532
-
-const untilListening = `setTimeout(process.exit, 120000, 1)
-const knock = () => net.connect(${sidecarPorts.http}, '127.0.0.1', process.exit).on('error', () => setTimeout(knock, 20))
-knock()`
-
-/** The kubelet starts the app once postStart has returned. A startup probe would do as well, but a second later. */
-export const sidecarHooks = {
-  postStart: { exec: { command: ['/nodejs/bin/node', '-e', untilListening] } },
-  preStop: { httpGet: { path: '/terminating', port: sidecarPorts.http } },
-}
 
 function sidecarArguments({ instanceId, sessionTimeoutMs }: Injection, proxy: ProxyTerms, files: string[]): string[] {
   const flags = [
@@ -62,7 +53,7 @@ export function sidecarFor(
     restartPolicy: 'Always',
     ports: [{ name: 'seatkeeper-http', containerPort: sidecarPorts.http }],
     resources: settings.resources,
-    lifecycle: sidecarHooks,
+    lifecycle: sidecarHooks(sidecarPorts.http),
     terminationMessagePolicy: 'FallbackToLogsOnError',
     securityContext: {
       runAsNonRoot: true,

@@ -1,4 +1,4 @@
-import { sidecarHooks } from '../../../seats/admission/sidecar-container.ts'
+import { sidecarHooks } from '../../../seats/admission/sidecar-hooks.ts'
 import type { Variation } from '../../e2e/harness/manifests.ts'
 
 export const CLIENTS = {
@@ -28,7 +28,7 @@ function addSidecar({ resource, statefulSet }) {
       args: ['sidecar', '--http-port=19090', ...flags],
       env: [podName],
       restartPolicy: 'Always',
-      lifecycle: sidecarHooks,
+      lifecycle: sidecarHooks(19090),
       securityContext: app.securityContext,
     },
   ]
