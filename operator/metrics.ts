@@ -1,8 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
+import { keyOf } from '../kubernetes/paths.ts'
 import type { Action } from '../seats/model/action.ts'
 import type { Resource } from '../seats/model/resource.ts'
 import { causes, outcomes, type Status, seatStates } from '../seats/model/status.ts'
-import { keyOf } from './kubernetes/paths.ts'
 
 type Labels = Record<string, string>
 type Sample = [labels: Labels, value: number]

@@ -1,7 +1,7 @@
+import { Api } from '../kubernetes/api.ts'
+import { pathOf } from '../kubernetes/paths.ts'
 import { openGates } from '../seats/decide/gates.ts'
 import { enabledLabel } from '../seats/model/workload.ts'
-import { Api } from './kubernetes/api.ts'
-import { pathOf } from './kubernetes/paths.ts'
 import { podOf } from './kubernetes/views.ts'
 import { openGate } from './kubernetes/writes.ts'
 

@@ -1,7 +1,7 @@
 import type { Cluster } from '../kafka/cluster-api.ts'
+import type { Api } from '../kubernetes/api.ts'
 import { type Action, membersOf, type ReleaseSeats, releasedPart } from '../seats/model/action.ts'
 import type { Resource } from '../seats/model/resource.ts'
-import type { Api } from './kubernetes/api.ts'
 import { openGate, replacePod } from './kubernetes/writes.ts'
 
 async function release(cluster: Cluster, groupId: string, action: ReleaseSeats): Promise<Action | undefined> {

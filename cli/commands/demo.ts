@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import { consume, topic } from '../demo/consumer.ts'
-import { paintFor } from '../terminal.ts'
+import { consume, topic } from '../../demo/consumer.ts'
+import { paintFor } from '../output/terminal.ts'
 
 export function define(command: Command): void {
   command
@@ -16,9 +16,9 @@ export function define(command: Command): void {
 async function run(): Promise<void> {
   // Loaded here, so that the consumers start without them.
   const [{ compare, replicas }, { report }, { podStartMs }] = await Promise.all([
-    import('../demo/comparison.ts'),
-    import('../demo/report.ts'),
-    import('../demo/side.ts'),
+    import('../../demo/comparison.ts'),
+    import('../output/demo.ts'),
+    import('../../demo/side.ts'),
   ])
   const paint = paintFor(process.stdout)
   console.log(

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, Option } from 'commander'
 import { stringify } from 'yaml'
-import { exitCodeFor, healthOf, type Snapshot } from '../status/health.ts'
-import { addKubeOptions, type KubeOptions } from '../status/kubeconfig.ts'
-import { connect, KubernetesError } from '../status/kubernetes.ts'
-import { detail, overview } from '../status/report.ts'
-import { paintFor, printable, printableLines } from '../terminal.ts'
+import type { KubeOptions } from '../../kubernetes/kubeconfig.ts'
+import { connect, KubernetesError } from '../../status/cluster.ts'
+import { exitCodeFor, healthOf, type Snapshot } from '../../status/health.ts'
+import { addKubeOptions } from '../arguments.ts'
+import { detail, overview } from '../output/status.ts'
+import { paintFor, printable, printableLines } from '../output/terminal.ts'
 
 interface Options extends KubeOptions {
   allNamespaces?: boolean

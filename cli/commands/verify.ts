@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, Option } from 'commander'
+import type { KubeOptions } from '../../kubernetes/kubeconfig.ts'
+import { connect } from '../../status/cluster.ts'
+import { runTrial } from '../../verify/group/trial.ts'
 import * as argument from '../arguments.ts'
-import { addKubeOptions, type KubeOptions } from '../status/kubeconfig.ts'
-import { connect } from '../status/kubernetes.ts'
-import { paintFor, printable, table } from '../terminal.ts'
-import { runTrial } from '../verify/trial.ts'
-import { addBrokerOptions, type BrokerOptions, settingsFrom } from '../verify-broker/options.ts'
+import { addBrokerOptions, type BrokerOptions, settingsFrom } from '../broker-options.ts'
+import { paintFor, printable, table } from '../output/terminal.ts'
 
 interface Options extends KubeOptions, BrokerOptions {
   all?: boolean
@@ -55,7 +55,7 @@ async function verifyGroup(name: string, options: Options): Promise<void> {
 
 async function verifyServers(servers: string, options: Options): Promise<void> {
   const settings = settingsFrom(servers, options)
-  const { verifyBroker } = await import('../verify-broker/verify-broker.ts')
+  const { verifyBroker } = await import('../../verify/broker/verify-broker.ts')
   const findings = await verifyBroker({
     settings,
     groupPrefix: options.groupPrefix,
@@ -70,7 +70,7 @@ async function verifyServers(servers: string, options: Options): Promise<void> {
 }
 
 export function define(command: Command): void {
-  addKubeOptions(command)
+  argument.addKubeOptions(command)
   command
     .description('Restarts a pod by eviction, and passes only if no rebalance happened and its partitions came back.')
     .argument('[name]', 'the ConsumerGroup')

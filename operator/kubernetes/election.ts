@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Logger } from 'pino'
-import { type Api, failedWith } from './api.ts'
-import { pathOf } from './paths.ts'
+import { type Api, failedWith } from '../../kubernetes/api.ts'
+import { pathOf } from '../../kubernetes/paths.ts'
 
 interface Lease {
   metadata: { name: string; resourceVersion?: string }

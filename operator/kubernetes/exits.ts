@@ -1,10 +1,10 @@
 import type { V1Pod } from '@kubernetes/client-node'
+import { type Api, failedWith } from '../../kubernetes/api.ts'
+import { pathOf } from '../../kubernetes/paths.ts'
 import { sidecarName } from '../../seats/admission/sidecar-container.ts'
 import { placeOf } from '../../seats/model/identity.ts'
 import type { Spec } from '../../seats/model/resource.ts'
 import { appOf, type Container, type Pod, type StatefulSet, wants } from '../../seats/model/workload.ts'
-import { type Api, failedWith } from './api.ts'
-import { pathOf } from './paths.ts'
 
 interface Question {
   askedAt: number

@@ -1,10 +1,10 @@
 import type { V1Secret } from '@kubernetes/client-node'
+import { type Api, failedWith } from '../../kubernetes/api.ts'
+import { pathOf } from '../../kubernetes/paths.ts'
 import { type Connection, connectionOf, secretNamesOf } from '../../seats/model/connection.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import type { Problem } from '../../seats/model/world.ts'
 import { Recent } from '../recent.ts'
-import { type Api, failedWith } from './api.ts'
-import { pathOf } from './paths.ts'
 
 /** Secrets are polled, since watching them would need the right to list them. */
 const maxAgeMs = { working: 30_000, failing: 2000 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { KubernetesObject } from '@kubernetes/client-node'
 import type { Logger } from 'pino'
-import { type Api, ApiError, failedWith } from './api.ts'
-import { keyOf } from './paths.ts'
+import { type Api, ApiError, failedWith } from '../../kubernetes/api.ts'
+import { keyOf } from '../../kubernetes/paths.ts'
 
 export interface Watch<Raw, T> {
   path: string

@@ -1,13 +1,13 @@
 import type { V1Node, V1Pod, V1StatefulSet } from '@kubernetes/client-node'
+import type { Api } from '../../kubernetes/api.ts'
+import { pathOf } from '../../kubernetes/paths.ts'
 import { placeOf, setNameOf } from '../../seats/model/identity.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import { enabledLabel, type Pod } from '../../seats/model/workload.ts'
 import type { World } from '../../seats/model/world.ts'
 import { Recent } from '../recent.ts'
-import type { Api } from './api.ts'
 import type { Cache } from './cache.ts'
 import { Exits, mayExitUnreported } from './exits.ts'
-import { pathOf } from './paths.ts'
 import { podOf, type StatefulSetView, statefulSetOf } from './views.ts'
 
 export type Workload = Pick<World, 'statefulSets' | 'deployments' | 'pods' | 'unreachableNodes'>

@@ -1,3 +1,5 @@
+import { type Api, failedWith } from '../../kubernetes/api.ts'
+import { pathOf } from '../../kubernetes/paths.ts'
 import type { Action, OpenGate } from '../../seats/model/action.ts'
 import { timestamp } from '../../seats/model/duration.ts'
 import type { Notice } from '../../seats/model/notice.ts'
@@ -5,8 +7,6 @@ import { apiVersion, api as kind, type Resource } from '../../seats/model/resour
 import type { Status } from '../../seats/model/status.ts'
 import { gatePrefix } from '../../seats/model/workload.ts'
 import { gateWords } from '../../seats/report/outcome.ts'
-import { type Api, failedWith } from './api.ts'
-import { pathOf } from './paths.ts'
 
 /** False if the object has gone, has been replaced or may not be disrupted now. */
 const attempt = (write: Promise<unknown>, ...refusals: number[]): Promise<boolean> =>

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import fastify from 'fastify'
 import type { Logger } from 'pino'
-import { failedWith } from '../kubernetes/api.ts'
+import { failedWith } from '../../kubernetes/api.ts'
 import { listenEverywhere } from '../listen.ts'
 import type { Metrics } from '../metrics.ts'
 import type { Admit, NewPod } from './admission.ts'

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { V1MutatingWebhookConfiguration, V1Secret } from '@kubernetes/client-node'
-import type { Api } from '../kubernetes/api.ts'
-import { pathOf } from '../kubernetes/paths.ts'
+import type { Api } from '../../kubernetes/api.ts'
+import { pathOf } from '../../kubernetes/paths.ts'
 import { decoded } from '../kubernetes/secrets.ts'
 import { issue, type KeyPair, schedule } from './certificates.ts'
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
-import { exitCodeFor, healthOf } from '../../../cli/status/health.ts'
-import { detail, overview } from '../../../cli/status/report.ts'
-import { plain } from '../../../cli/terminal.ts'
+import { detail, overview } from '../../../cli/output/status.ts'
+import { plain } from '../../../cli/output/terminal.ts'
+import { exitCodeFor, healthOf } from '../../../status/health.ts'
 import { conditions, now, secondsAgo, snapshot } from '../../support/snapshots.ts'
 
 const stalled = () => snapshot({ conditions: conditions('Stalled', 'NoMember', 'Read its log.') })

@@ -1,6 +1,6 @@
 import { pino } from 'pino'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
-import { ApiError } from '../../../operator/kubernetes/api.ts'
+import { ApiError } from '../../../kubernetes/api.ts'
 import { Election } from '../../../operator/kubernetes/election.ts'
 
 // Fake timers do not reach this module by themselves.

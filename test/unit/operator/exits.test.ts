@@ -1,6 +1,6 @@
 import { setImmediate as tick } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { ApiError } from '../../../operator/kubernetes/api.ts'
+import { ApiError } from '../../../kubernetes/api.ts'
 import { Exits, mayExitUnreported } from '../../../operator/kubernetes/exits.ts'
 import { processOf } from '../../../seats/observe/process.ts'
 

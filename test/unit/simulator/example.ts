@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { parseAllDocuments } from 'yaml'
-import { questionFor } from '../../../cli/simulate/assumptions.ts'
-import { readGroups } from '../../../cli/simulate/simulate.ts'
+import { questionFor } from '../../../simulator/manifests/assumptions.ts'
+import { readGroups } from '../../../simulator/manifests/simulate.ts'
 
 export const example = readFileSync('examples/kafkajs/manifests.yaml', 'utf8')
 

@@ -1,6 +1,6 @@
+import { counted } from '../../cli/output/terminal.ts'
 import type { SeatRecord, Status } from '../../seats/model/status.ts'
-import { type Health, healthOf, type Pod, podNamed, type Snapshot } from '../status/health.ts'
-import { counted } from '../terminal.ts'
+import { type Health, healthOf, type Pod, podNamed, type Snapshot } from '../../status/health.ts'
 
 export interface Verdict {
   result: 'Passed' | 'Failed' | 'Inconclusive'

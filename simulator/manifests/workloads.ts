@@ -1,7 +1,7 @@
 import { placeOf } from '../../seats/model/identity.ts'
 import { enabledLabel, type StatefulSet } from '../../seats/model/workload.ts'
-import { orderedScaling, type Warning, warning } from '../../simulator/forecast/advice.ts'
-import type { SetShape } from '../../simulator/kubernetes/stateful-set.ts'
+import { orderedScaling, type Warning, warning } from '../forecast/advice.ts'
+import type { SetShape } from '../kubernetes/stateful-set.ts'
 import type { Autoscaler, ConsumerGroupObject, StatefulSetObject } from './schemas.ts'
 
 /** A StatefulSet as both the planner and the simulated controller need it. */

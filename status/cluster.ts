@@ -6,11 +6,11 @@ import {
   ServerConfiguration,
   type V1Pod,
 } from '@kubernetes/client-node'
-import { api } from '../../seats/model/resource.ts'
-import { enabledLabel } from '../../seats/model/workload.ts'
-import { printable } from '../terminal.ts'
+import { printable } from '../cli/output/terminal.ts'
+import { type KubeOptions, loadKubeconfig } from '../kubernetes/kubeconfig.ts'
+import { api } from '../seats/model/resource.ts'
+import { enabledLabel } from '../seats/model/workload.ts'
 import type { GroupObject, Pod, Snapshot } from './health.ts'
-import { type KubeOptions, loadKubeconfig } from './kubeconfig.ts'
 
 const requestTimeoutMs = 30_000
 

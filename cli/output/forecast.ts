@@ -1,18 +1,9 @@
 import { formatDuration } from '../../seats/model/duration.ts'
-import type { Comparison, Forecast } from '../../simulator/forecast/forecast.ts'
-import { type Assumptions, type ScenarioName, type Setup, setups } from '../../simulator/forecast/question.ts'
-import { type Cell, counted, type Paint, printable, table } from '../terminal.ts'
-import type { Origin, Origins } from './assumptions.ts'
-
-/** One group's entry in the JSON output. */
-export interface Report extends Forecast {
-  namespace: string
-  name: string
-  groupId: string
-  protocol: string
-  assumptions: Assumptions & { origins: Origins }
-  passed: boolean
-}
+import type { Comparison } from '../../simulator/forecast/forecast.ts'
+import { type ScenarioName, type Setup, setups } from '../../simulator/forecast/question.ts'
+import type { Origin } from '../../simulator/manifests/assumptions.ts'
+import type { Report } from '../../simulator/manifests/simulate.ts'
+import { type Cell, counted, type Paint, printable, table } from './terminal.ts'
 
 const setupWords: Record<Setup, string> = {
   dynamic: 'dynamic members',

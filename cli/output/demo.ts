@@ -1,6 +1,6 @@
-import { type Cell, type Paint, table } from '../terminal.ts'
-import { type Comparison, type Outcome, replicas } from './comparison.ts'
-import type { Figures } from './side.ts'
+import { type Comparison, type Outcome, replicas } from '../../demo/comparison.ts'
+import type { Figures } from '../../demo/side.ts'
+import { type Cell, type Paint, table } from './terminal.ts'
 
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`
 

@@ -1,4 +1,4 @@
-import { apiVersion } from '../../seats/model/resource.ts'
+import { apiVersion } from '../seats/model/resource.ts'
 
 const groups = {
   consumergroups: `/apis/${apiVersion}`,

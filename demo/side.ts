@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Cluster } from '../../kafka/cluster-api.ts'
+import type { Cluster } from '../kafka/cluster-api.ts'
 import { type Report, topic } from './consumer.ts'
 import type { Child, Processes } from './processes.ts'
 

@@ -1,7 +1,7 @@
 import { formatDuration } from '../../seats/model/duration.ts'
 import type { Status } from '../../seats/model/status.ts'
-import { type Pod, podNamed, type Snapshot } from '../status/health.ts'
-import { KubernetesError } from '../status/kubernetes.ts'
+import { KubernetesError } from '../../status/cluster.ts'
+import { type Pod, podNamed, type Snapshot } from '../../status/health.ts'
 import { afterRestart, atRest, conclude, type Finding, podsToRestart, type Verdict } from './verdict.ts'
 
 /** The cluster, the clock and the user. */

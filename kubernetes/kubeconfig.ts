@@ -2,19 +2,11 @@ import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { KubeConfig } from '@kubernetes/client-node'
-import type { Command } from 'commander'
 
 export interface KubeOptions {
   namespace?: string
   context?: string
   kubeconfig?: string
-}
-
-export function addKubeOptions(command: Command): void {
-  command
-    .option('-n, --namespace <name>', "the namespace (default: the context's)")
-    .option('--context <name>', 'the kubeconfig context')
-    .option('--kubeconfig <file>', 'the kubeconfig file (default: $KUBECONFIG, then ~/.kube/config)')
 }
 
 function read(file: string): KubeConfig {

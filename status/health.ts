@@ -1,5 +1,5 @@
-import type { Spec } from '../../seats/model/resource.ts'
-import { type Status, statusSchema } from '../../seats/model/status.ts'
+import type { Spec } from '../seats/model/resource.ts'
+import { type Status, statusSchema } from '../seats/model/status.ts'
 
 /** A ConsumerGroup as the API server returns it. */
 export interface GroupObject {

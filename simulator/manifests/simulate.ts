@@ -1,10 +1,20 @@
-import { forecast } from '../../simulator/forecast/forecast.ts'
-import { type Choices, questionFor } from './assumptions.ts'
+import { type Forecast, forecast } from '../forecast/forecast.ts'
+import type { Assumptions } from '../forecast/question.ts'
+import { type Choices, type Origins, questionFor } from './assumptions.ts'
 import { manifestsIn } from './documents.ts'
 import { type Group, groupsIn } from './groups.ts'
 import { Inventory } from './inventory.ts'
-import type { Report } from './report.ts'
 import type { Source } from './sources.ts'
+
+/** One group's entry in the JSON output. */
+export interface Report extends Forecast {
+  namespace: string
+  name: string
+  groupId: string
+  protocol: string
+  assumptions: Assumptions & { origins: Origins }
+  passed: boolean
+}
 
 export function readGroups(sources: Source[], input: string, namespace?: string): Group[] {
   return groupsIn(new Inventory(sources.flatMap(manifestsIn), namespace), input)

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { type Command, Option } from 'commander'
-import type { ClusterSettings } from '../../kafka/cluster-api.ts'
-import * as argument from '../arguments.ts'
+import type { ClusterSettings } from '../kafka/cluster-api.ts'
+import * as argument from './arguments.ts'
 
 const passwordVariable = 'KAFKA_SASL_PASSWORD'
 

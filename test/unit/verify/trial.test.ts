@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { KubernetesError } from '../../../cli/status/kubernetes.ts'
-import { runTrial } from '../../../cli/verify/trial.ts'
+import { KubernetesError } from '../../../status/cluster.ts'
+import { runTrial } from '../../../verify/group/trial.ts'
 import { conditions, secondsAgo, snapshot } from '../../support/snapshots.ts'
 
 const seatOf = (seen, name) => seen.object.status.seats.find(({ pod }) => pod === name)
