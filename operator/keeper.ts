@@ -118,6 +118,8 @@ export class Keeper {
       rivals: cache.rivalsOf(resource),
       previousLookAt: this.#previousLookAt,
       webhookReady: webhookReady(),
+      reports: new Map(),
+      held: new Set<string>(),
     }
     const confirmed = new Set<string>()
     for (let workload = await workloads.read(resource); ; ) {

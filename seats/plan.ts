@@ -1,4 +1,4 @@
-import type { Action } from './model/action.ts'
+import { type Action, type Hold, podsLosingMembers } from './model/action.ts'
 import { conflictOf } from './model/claims.ts'
 import { formatDuration } from './model/duration.ts'
 import type { Notice } from './model/notice.ts'
@@ -12,6 +12,10 @@ import { problemFindings, protocolFindings, workloadFindings } from './report/di
 
 export interface Plan {
   actions: Action[]
+  /** Missing while the group cannot be observed, which leaves the last hold as it is. */
+  hold?: Hold
+  /** The plan stands only if these pods and their StatefulSets were read from the API server after the group. */
+  confirm: string[]
   /** As if no action were carried out. `afterActions` records those that are. */
   status: Status
   notices: Notice[]
@@ -62,5 +66,8 @@ export function plan(world: World): Plan {
   const before = world.resource.status
   const diagnoses = dated(all, before?.diagnoses, world.now)
   const status = Object.assign(draft, { diagnoses, conditions: conditionsOf(diagnoses, progress, draft.seated, world) })
-  return { actions, status, notices: [...notices, ...statusNotices(before, status)], wakeInMs }
+  const { generation = 0, members = [] } = actions.find((action) => action.type === 'hold') ?? {}
+  const hold = world.kafka && { generation, members: members.map((member) => ({ ...member, forMs: 2000 })) }
+  const confirm = podsLosingMembers(actions)
+  return { actions, hold, confirm, status, notices: [...notices, ...statusNotices(before, status)], wakeInMs }
 }

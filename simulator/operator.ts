@@ -114,6 +114,8 @@ export class Operator {
       deployments: [],
       pods: [...this.cache.pods.values()],
       unreachableNodes: [...api.unreachableNodes],
+      reports: new Map(),
+      held: new Set(),
       kafka,
       problem: kafka ? undefined : { reason: 'BrokerUnreachable', message: 'No broker answered.' },
       webhookReady: this.webhookReady,

@@ -69,7 +69,7 @@ export class Exits {
       // This exit came after the deletion, whatever the two clocks say.
       const finishedAt = Math.max(exitedAt, deletedAt + 1)
       const ended = { startedAt: container.startedAt ?? pod.createdAt, finishedAt }
-      return { name: container.name, state: 'terminated', ended }
+      return { name: container.name, state: 'terminated', runs: container.runs, ended }
     })
     return { ...pod, containers }
   }

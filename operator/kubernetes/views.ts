@@ -30,6 +30,7 @@ function containerOf(name: string, status: V1ContainerStatus | undefined): Conta
     name,
     state: running ? 'running' : terminated ? 'terminated' : 'waiting',
     reason: waiting?.reason,
+    runs: (status?.restartCount ?? 0) + (running || last ? 1 : 0),
     startedAt: running?.startedAt && timeOf(running.startedAt),
     // A container that the kubelet lost track of has no times.
     ended: last?.finishedAt ? { startedAt: timeOf(last.startedAt), finishedAt: timeOf(last.finishedAt) } : undefined,
@@ -60,6 +61,7 @@ export function podOf({ metadata = {}, spec, status }: V1Pod): PodView | undefin
       timeOf(metadata.deletionTimestamp) - (metadata.deletionGracePeriodSeconds ?? 0) * 1000,
     finished: status?.phase === 'Succeeded' || status?.phase === 'Failed',
     node: spec?.nodeName,
+    revision: metadata.labels?.['controller-revision-hash'],
     unschedulable: conditions.get('PodScheduled') === 'False',
     ready: conditions.get('Ready') === 'True',
     labelled: metadata.labels?.[enabledLabel] === 'true',
@@ -86,6 +88,7 @@ export function statefulSetOf({ metadata = {}, spec, status }: V1StatefulSet): S
   const partition = spec?.updateStrategy?.rollingUpdate?.partition ?? 0
   const behind =
     status?.currentRevision !== status?.updateRevision && (status?.updatedReplicas ?? 0) < replicas - partition
+  const replaces = spec?.updateStrategy?.type !== 'OnDelete'
   return {
     name: metadata.name ?? '',
     namespace: metadata.namespace ?? '',
@@ -94,7 +97,9 @@ export function statefulSetOf({ metadata = {}, spec, status }: V1StatefulSet): S
     deleting: metadata.deletionTimestamp !== undefined,
     ordered: spec?.podManagementPolicy !== 'Parallel',
     partition,
-    rolling: behind && spec?.updateStrategy?.type !== 'OnDelete',
+    rolling: behind && replaces,
+    revision: replaces && status?.observedGeneration === metadata.generation ? status?.updateRevision : undefined,
+    minReadyMs: (spec?.minReadySeconds ?? 0) * 1000,
     labelled: spec?.template.metadata?.labels?.[enabledLabel] === 'true',
     containers: spec?.template.spec?.containers.map(({ name }) => name) ?? [],
     selector: selectorOf(spec?.selector),

@@ -26,6 +26,12 @@ export interface ReleaseSeats {
   seats: (SeatMembers & { reason: ReleaseReason })[]
 }
 
+/** The members to heartbeat for, each for at most `forMs` from now. It replaces the hold before it. */
+export interface Hold {
+  generation: number
+  members: (MemberIds & { forMs: number })[]
+}
+
 export type Action =
   | ReleaseSeats
   | { type: 'hold'; generation: number; members: MemberIds[] }

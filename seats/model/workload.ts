@@ -13,6 +13,8 @@ export interface Container {
   state: 'waiting' | 'running' | 'terminated'
   /** Why it waits, in the kubelet's word. */
   reason?: string
+  /** How often it has been started. That numbers its latest run, be that running or over. */
+  runs: number
   /** When the running process started. */
   startedAt?: number
   /** The latest process of this container that has ended. */
@@ -28,6 +30,8 @@ export interface Pod {
   /** Succeeded or Failed: no container will start again. */
   finished: boolean
   node?: string
+  /** The revision of the template that it was made from. */
+  revision?: string
   unschedulable: boolean
   ready: boolean
   labelled: boolean
@@ -53,6 +57,9 @@ export interface StatefulSet {
   partition: number
   /** The controller has pods left to replace. */
   rolling: boolean
+  /** The revision that the controller replaces pods with, if it does and has caught up with the spec. */
+  revision?: string
+  minReadyMs: number
   labelled: boolean
   containers: string[]
 }

@@ -1,3 +1,4 @@
+import type { Report } from './report.ts'
 import type { Resource } from './resource.ts'
 import type { Pod, StatefulSet } from './workload.ts'
 
@@ -48,6 +49,10 @@ export interface World {
   deployments: string[]
   pods: Pod[]
   unreachableNodes: string[]
+  /** By pod UID, while the channel to that pod's sidecar is up. */
+  reports: ReadonlyMap<string, Report>
+  /** The member ids whose latest heartbeat from the operator was accepted. */
+  held: ReadonlySet<string>
   /** Missing when the group could not be observed. */
   kafka?: Observation
   /** Why not, or what else Kafka or Kubernetes refused. */

@@ -21,7 +21,7 @@ export class Kubelet {
   readonly #cluster: Cluster
   readonly #changed: () => void
   readonly #next = idleTimer()
-  #container: Container = { name: containerName, state: 'waiting', reason: 'ContainerCreating' }
+  #container: Container = { name: containerName, state: 'waiting', reason: 'ContainerCreating', runs: 0 }
   #timing: Timing
   #crashes = 0
   #stopping = false
@@ -104,9 +104,15 @@ export class Kubelet {
       this.#then(retryMs, () => this.#start())
       return
     }
-    const { ended } = this.#container
+    const { ended, runs } = this.#container
     this.app = new App(this.#cluster.broker, this.pod.name, () => this.crash())
-    this.#report({ name: containerName, state: 'running', startedAt: inSeconds(this.#cluster.clock.now), ended })
+    this.#report({
+      name: containerName,
+      state: 'running',
+      runs: runs + 1,
+      startedAt: inSeconds(this.#cluster.clock.now),
+      ended,
+    })
     this.#then(this.#timing.joinMs, () => (obstacle ? this.crash() : this.#consume(0)))
   }
 
@@ -141,7 +147,7 @@ export class Kubelet {
   #exit(): void {
     this.app?.exit()
     const ended = { startedAt: this.#container.startedAt ?? 0, finishedAt: inSeconds(this.#cluster.clock.now) }
-    this.#report({ name: containerName, state: 'terminated', ended })
+    this.#report({ name: containerName, state: 'terminated', runs: this.#container.runs, ended })
   }
 
   #report(container: Container): void {

@@ -45,9 +45,9 @@ export class SetController {
   }
 
   #publish(): void {
-    const { name, start, replicas, ordered, partition, template, deleted } = this.spec
+    const { name, start, replicas, ordered, partition, minReadyMs, template, deleted } = this.spec
     const observed = { deleting: false, rolling: this.#rolling, labelled: template.labelled }
-    const set = { name, start, replicas, ordered, partition, containers: [containerName], ...observed }
+    const set = { name, start, replicas, ordered, partition, minReadyMs, containers: [containerName], ...observed }
     this.#cluster.api.write('statefulSets', ({ statefulSets }) =>
       deleted ? statefulSets.delete(name) : statefulSets.set(name, set),
     )
