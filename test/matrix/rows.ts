@@ -1,5 +1,17 @@
 import type { App } from './app.ts'
-import { java, kafkaGo, kafkajs, librdkafka, platformatic, springBoot } from './clients/build.ts'
+import {
+  franzGo,
+  java,
+  java3,
+  kafkaGo,
+  kafkajs,
+  kafkaPython,
+  librdkafka,
+  oldLibrdkafka,
+  platformatic,
+  sarama,
+  springBoot,
+} from './clients/build.ts'
 
 /** `make test` runs what is marked `always`. `make test-matrix` runs everything. */
 export const WHOLE_MATRIX = process.env.MATRIX === 'full'
@@ -27,6 +39,11 @@ export const ROWS: Row[] = [
   { mode: 'Env', client: 'librdkafka, eager', program: librdkafka, always: true },
   { mode: 'Env', client: 'librdkafka, cooperative-sticky', program: librdkafka, ...assignor('cooperative-sticky') },
   { mode: 'Env', client: 'librdkafka, KIP-848', program: librdkafka, ...KIP_848 },
+  { mode: 'Env', client: 'librdkafka 2.8', program: oldLibrdkafka },
+  { mode: 'Env', client: 'Java 3.9', program: java3 },
+  { mode: 'Env', client: 'franz-go, range', program: franzGo, args: ['consume', 'balancer=range'] },
+  { mode: 'Env', client: 'sarama', program: sarama },
+  { mode: 'Env', client: 'kafka-python', program: kafkaPython },
 
   { mode: 'Proxy', client: 'kafkajs', program: kafkajs },
   {

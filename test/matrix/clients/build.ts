@@ -5,7 +5,7 @@ import { homedir } from 'node:os'
 import { join, relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
-import { ensureJava, JVM_FLAGS } from '../../lab/kafka/index.ts'
+import { ensureJava, JVM_FLAGS, mavenClasspath } from '../../lab/kafka/index.ts'
 
 /** A program and its first arguments. The verb and its properties follow: see README.md. */
 export type Command = string[]
@@ -44,14 +44,20 @@ async function built(name: string, sources: Record<string, string>, [program, ..
   }
 }
 
-/** The Java client and Kafka Streams. */
-export async function java(): Promise<Command> {
+async function javaWith(libraries?: string): Promise<Command> {
   await ensureJava()
   const goals = ['package', 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies']
   const directory = await built('java', { java: '.' }, [...MAVEN, ...goals])
-  const classpath = `${directory}/target/clients.jar:${directory}/target/dependency/*`
+  const classpath = `${directory}/target/clients.jar:${libraries ?? `${directory}/target/dependency/*`}`
   return [...JAVA, '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn', '-cp', classpath, 'Client']
 }
+
+/** The Java client and Kafka Streams. */
+export const java = () => javaWith()
+
+/** The same program on a client that never returns to its bootstrap address by default. It can only `consume`. */
+export const java3 = async () =>
+  javaWith(await mavenClasspath(['org.slf4j:slf4j-simple:1.7.36', 'org.apache.kafka:kafka-clients:3.9.1']))
 
 /** The `target` directory of examples/spring-boot, built with the classes of spring/. */
 export async function springBootTarget() {
@@ -70,15 +76,27 @@ export async function springBoot(): Promise<Command> {
   return [...JAVA, ...names, '-jar', join(await springBootTarget(), 'app.jar')]
 }
 
-export async function librdkafka(): Promise<Command> {
+async function python(sources: string, library: string, version: string): Promise<Command> {
   // Python looks for modules beside the script.
-  const install = ['python3', '-m', 'pip', 'install', '--only-binary=:all:', '--target=.', '-r', 'requirements.txt']
-  return ['python3', '-u', join(await built('librdkafka', { python: '.' }, install), 'client.py')]
+  const install = ['python3', '-m', 'pip', 'install', '--only-binary=:all:', '--target=.', `${library}==${version}`]
+  return ['python3', '-u', join(await built(`${sources}-${version}`, { [sources]: '.' }, install), 'client.py')]
 }
 
-export async function kafkaGo(): Promise<Command> {
-  return [join(await built('kafka-go', { go: '.' }, ['go', 'build', '-buildvcs=false', '-o', 'client']), 'client')]
+export const librdkafka = () => python('librdkafka', 'confluent-kafka', '2.16.2')
+
+export const oldLibrdkafka = () => python('librdkafka', 'confluent-kafka', '2.8.2')
+
+export const kafkaPython = () => python('kafka-python', 'kafka-python', '3.0.13')
+
+async function go(name: string): Promise<Command> {
+  return [join(await built(name, { [name]: '.' }, ['go', 'build', '-buildvcs=false', '-o', 'client']), 'client')]
 }
+
+export const kafkaGo = () => go('kafka-go')
+
+export const franzGo = () => go('franz-go')
+
+export const sarama = () => go('sarama')
 
 export const kafkajs = async (): Promise<Command> => [process.execPath, here('node/kafkajs.js')]
 

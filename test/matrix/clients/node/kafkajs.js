@@ -1,6 +1,7 @@
 import { Kafka, logLevel } from 'kafkajs'
 
-const { GROUP, TOPIC, SECOND_GROUP, SECOND_TOPIC, KAFKA_BOOTSTRAP_SERVERS, SASL_USERNAME, SASL_PASSWORD } = process.env
+const { GROUP, TOPIC, SECOND_GROUP, SECOND_TOPIC, LATER_TOPIC } = process.env
+const { KAFKA_BOOTSTRAP_SERVERS, SASL_USERNAME, SASL_PASSWORD } = process.env
 
 const kafka = new Kafka({
   brokers: KAFKA_BOOTSTRAP_SERVERS.split(','),
@@ -8,18 +9,20 @@ const kafka = new Kafka({
   logLevel: logLevel.WARN,
 })
 
-const consumers = []
-process.once('SIGTERM', () => Promise.all(consumers.map((consumer) => consumer.disconnect())))
+const first = kafka.consumer({ groupId: GROUP })
+const second = SECOND_GROUP && kafka.consumer({ groupId: SECOND_GROUP })
 
-async function consume(groupId, topic) {
-  const consumer = kafka.consumer({ groupId, maxWaitTimeInMs: 500 })
-  consumers.push(consumer)
+async function consume(consumer, topics) {
   await consumer.connect()
-  await consumer.subscribe({ topic, fromBeginning: true })
+  await consumer.subscribe({ topics: topics.split(','), fromBeginning: true })
   await consumer.run({
     eachMessage: async ({ partition, message }) =>
       console.log(`record ${partition} ${message.offset} ${message.value}`),
   })
 }
 
-await Promise.all([consume(GROUP, TOPIC), SECOND_GROUP && consume(SECOND_GROUP, SECOND_TOPIC)])
+process.once('SIGTERM', () => Promise.all([first.disconnect(), second?.disconnect()]))
+// A running consumer takes no new subscription.
+process.once('SIGUSR2', () => first.stop().then(() => consume(first, LATER_TOPIC)))
+
+await Promise.all([consume(first, TOPIC), second && consume(second, SECOND_TOPIC)])

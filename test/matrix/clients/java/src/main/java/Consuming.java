@@ -15,7 +15,6 @@ class Consuming {
   private static volatile boolean running = true;
 
   static void consume(Properties config) {
-    config.put("auto.commit.interval.ms", "500");
     poll(config, (consumer, records) -> print(records));
   }
 
@@ -41,7 +40,7 @@ class Consuming {
     config.put("auto.offset.reset", "earliest");
     Signal.handle(new Signal("TERM"), signal -> running = false);
     try (var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
-      consumer.subscribe(List.of(Client.TOPIC), new ConsumerRebalanceListener() {
+      consumer.subscribe(List.of(Client.TOPIC.split(",")), new ConsumerRebalanceListener() {
         public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
           System.out.println("assigned " + Client.numbers(partitions));
         }

@@ -11,10 +11,9 @@ import sun.misc.Signal;
 class Streaming {
   static void run(Properties config) throws InterruptedException {
     config.put("application.id", Client.GROUP);
-    config.put("commit.interval.ms", "500");
     config.put("state.dir", System.getenv("STATE_DIR"));
     var topology = new Topology()
-        .addSource("source", new StringDeserializer(), new StringDeserializer(), Client.TOPIC)
+        .addSource("source", new StringDeserializer(), new StringDeserializer(), Client.TOPIC.split(","))
         .addProcessor("print", Print::new, "source");
 
     var terminated = new CountDownLatch(1);

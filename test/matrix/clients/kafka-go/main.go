@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/url"
 	"os"
 	"os/signal"
 	"slices"
@@ -34,9 +35,7 @@ func consume() error {
 	running, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 	reader := kafka.NewReader(kafka.ReaderConfig{
-		Brokers: brokers, GroupID: group, Topic: topic, MaxWait: 500 * time.Millisecond, ErrorLogger: log.Default(),
-		// The default client id has spaces, and would bring them into the member id.
-		Dialer: &kafka.Dialer{ClientID: "kafka-go", Timeout: 30 * time.Second},
+		Brokers: brokers, GroupID: group, GroupTopics: strings.Split(topic, ","), ErrorLogger: log.Default(),
 	})
 	for {
 		message, err := reader.FetchMessage(running)
@@ -90,8 +89,8 @@ func describe() error {
 				numbers = append(numbers, strconv.Itoa(partition))
 			}
 		}
-		// This library does not show instance ids.
-		fmt.Println("member", member.MemberID, "-", cmp.Or(strings.Join(numbers, ","), "-"))
+		// This library does not show instance ids, and its default client id brings spaces into the member id.
+		fmt.Println("member", url.PathEscape(member.MemberID), "-", cmp.Or(strings.Join(numbers, ","), "-"))
 	}
 	return nil
 }

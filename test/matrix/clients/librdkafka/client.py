@@ -36,15 +36,21 @@ def poll(consumer):
         print(message.error(), file=sys.stderr)
 
 
-def consume(config, unsubscribe=False):
-    terminated = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: terminated.set())
-    consumer = Consumer({"group.id": GROUP, "auto.offset.reset": "earliest", "auto.commit.interval.ms": 500, **config})
+def subscribe(consumer, topics):
     consumer.subscribe(
-        [TOPIC],
+        topics,
         on_assign=lambda _, partitions: print("assigned", numbers(partitions)),
         on_revoke=lambda _, partitions: print("revoked", numbers(partitions)),
     )
+
+
+def consume(config, unsubscribe=False):
+    terminated = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: terminated.set())
+    consumer = Consumer({"group.id": GROUP, "auto.offset.reset": "earliest", **config})
+    topics = TOPIC.split(",")
+    subscribe(consumer, topics)
+    signal.signal(signal.SIGUSR2, lambda *_: subscribe(consumer, [*topics, os.environ["LATER_TOPIC"]]))
     while not terminated.is_set():
         poll(consumer)
     if unsubscribe:
