@@ -16,6 +16,10 @@ export class ApiError extends Error {
 export const failedWith = (error: unknown, ...codes: number[]): boolean =>
   error instanceof ApiError && codes.includes(error.code)
 
+/** The API server has answered, and would answer the same again. Any other failure may pass by itself. */
+export const isRefusal = (error: unknown): boolean =>
+  error instanceof ApiError && error.code < 500 && error.code !== 429
+
 const patchTypes = { json: 'application/json-patch+json', strategic: 'application/strategic-merge-patch+json' }
 const deadlineMs = 10_000
 const pageSize = 500

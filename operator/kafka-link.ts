@@ -11,7 +11,7 @@ import type { Connection } from '../seats/model/connection.ts'
 import { basesOf } from '../seats/model/identity.ts'
 import type { Resource } from '../seats/model/resource.ts'
 import type { Observation, Problem } from '../seats/model/world.ts'
-import { Recent } from './recent.ts'
+import { ReadCache } from './read-cache.ts'
 
 export interface Look {
   kafka?: Observation
@@ -19,6 +19,8 @@ export interface Look {
 }
 
 const maxAgeMs = { clusterId: 60_000, bounds: 300_000, busyCensus: 20_000, census: 600_000 }
+/** A cluster's id and bounds hardly ever change, so an old answer is better than none. */
+const fallbackMs = 3_600_000
 /** A link that nobody has used for this long, as after a Secret was rotated, is closed. */
 const idleMs = 60_000
 
@@ -31,8 +33,8 @@ export function problemOf(error: unknown): Problem {
 export class Link {
   readonly cluster: Cluster
   usedAt = performance.now()
-  readonly #ids = new Recent<string>()
-  readonly #bounds = new Recent<TimeoutBounds | undefined>()
+  readonly #ids = new ReadCache<string>({ fallbackMs })
+  readonly #bounds = new ReadCache<TimeoutBounds | undefined>({ fallbackMs })
   #joinedAt = performance.now()
   #census: { at: number; groupsByBaseId?: Map<string, string[]> } = { at: Number.NEGATIVE_INFINITY }
 
@@ -52,7 +54,13 @@ export class Link {
     }
     const [clusterId, bounds, partitionCounts = {}, groupTimeoutMs] = await Promise.all([
       this.#ids.get('', maxAgeMs.clusterId, () => cluster.clusterId()),
-      this.#bounds.get(spec.protocol, maxAgeMs.bounds, () => cluster.timeoutBounds(spec.protocol)),
+      this.#bounds
+        .get(spec.protocol, maxAgeMs.bounds, () => cluster.timeoutBounds(spec.protocol))
+        .catch((error) => {
+          setAside(error)
+          // The broker may refuse any other timeout, so the present one stays until its bounds are known.
+          return status && { minMs: status.sessionTimeoutMs, maxMs: status.sessionTimeoutMs }
+        }),
       topics.length > 0 ? cluster.partitionCounts(topics).catch(setAside) : {},
       spec.protocol === 'Consumer' ? cluster.groupTimeout(spec.groupId).catch(setAside) : undefined,
     ])

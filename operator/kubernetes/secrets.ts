@@ -4,17 +4,19 @@ import { pathOf } from '../../kubernetes/paths.ts'
 import { type Connection, connectionOf, secretNamesOf } from '../../seats/model/connection.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import type { Problem } from '../../seats/model/world.ts'
-import { Recent } from '../recent.ts'
+import { ReadCache } from '../read-cache.ts'
 
 /** Secrets are polled, since watching them would need the right to list them. */
 const maxAgeMs = { working: 30_000, failing: 2000 }
+/** Credentials outlast a restart of the API server. */
+const fallbackMs = 300_000
 
 export const decoded = ({ data = {} }: V1Secret): Map<string, string> =>
   new Map(Object.entries(data).map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]))
 
 export class Connections {
   readonly #api: Api
-  readonly #secrets = new Recent<Map<string, string> | undefined>()
+  readonly #secrets = new ReadCache<Map<string, string> | undefined>({ fallbackMs })
 
   constructor(api: Api) {
     this.#api = api

@@ -1,11 +1,11 @@
 import type { V1Node, V1Pod, V1StatefulSet } from '@kubernetes/client-node'
-import type { Api } from '../../kubernetes/api.ts'
+import { type Api, isRefusal } from '../../kubernetes/api.ts'
 import { pathOf } from '../../kubernetes/paths.ts'
 import { placeOf, setNameOf } from '../../seats/model/identity.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import { enabledLabel, type Pod } from '../../seats/model/workload.ts'
 import type { World } from '../../seats/model/world.ts'
-import { Recent } from '../recent.ts'
+import { ReadCache } from '../read-cache.ts'
 import type { Cache } from './cache.ts'
 import { Exits, mayExitUnreported } from './exits.ts'
 import { podOf, type StatefulSetView, statefulSetOf } from './views.ts'
@@ -19,8 +19,8 @@ export class Workloads {
   readonly #api: Api
   readonly #cache: Cache
   readonly #exits: Exits
-  readonly #facts = new Recent<boolean>()
-  readonly #unlabelled = new Recent<Pod[]>()
+  readonly #facts = new ReadCache<boolean>()
+  readonly #unlabelled = new ReadCache<Pod[]>({ fallbackMs: 30_000 })
 
   constructor(api: Api, cache: Cache) {
     this.#api = api
@@ -105,9 +105,11 @@ export class Workloads {
     pathTo: (name: string) => string,
     test: (object: T | undefined) => boolean,
   ): Promise<string[]> {
-    const answers = await Promise.all(
+    const answers = await Promise.allSettled(
       names.map(pathTo).map((path) => this.#facts.get(path, maxAge, () => this.#api.get<T>(path).then(test))),
     )
-    return names.filter((_, index) => answers[index])
+    for (const answer of answers) if (answer.status === 'rejected' && isRefusal(answer.reason)) throw answer.reason
+    // What cannot be read just now is not known to be so.
+    return names.filter((_, index) => answers[index]?.status === 'fulfilled' && answers[index].value)
   }
 }

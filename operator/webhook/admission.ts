@@ -10,7 +10,7 @@ import type { Resource } from '../../seats/model/resource.ts'
 import type { Cache } from '../kubernetes/cache.ts'
 import type { Connections } from '../kubernetes/secrets.ts'
 import { resourceOf } from '../kubernetes/views.ts'
-import { Recent } from '../recent.ts'
+import { ReadCache } from '../read-cache.ts'
 
 export type NewPod = PodManifest & { metadata: V1ObjectMeta }
 export type Admission = { patch: PatchStep[]; instanceId: string } | { skipped: string }
@@ -27,7 +27,7 @@ export interface Admitting {
 const listMaxAgeMs = 250
 
 export function admitter({ api, cache, connections, clusterName, sidecar }: Admitting): Admit {
-  const lists = new Recent<Resource[]>(10_000)
+  const lists = new ReadCache<Resource[]>({ fallbackMs: 10_000 })
 
   async function claimants(namespace: string, statefulSet: string): Promise<Resource[]> {
     const list = async (): Promise<Resource[]> =>

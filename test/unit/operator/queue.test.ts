@@ -1,6 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { Queue } from '../../../operator/queue.ts'
-import { Recent } from '../../../operator/recent.ts'
 
 beforeEach(() => vi.useFakeTimers())
 afterEach(() => vi.useRealTimers())
@@ -45,22 +44,4 @@ test('failures back off up to a limit, and a stopped queue does nothing more', a
   queue.add('a')
   await vi.advanceTimersByTimeAsync(60_000)
   expect(passes).toEqual([0, 250, 750, 1750, 3750, 7750, 12_750, 17_750].map((ms) => `a@${ms}`))
-})
-
-test('a recent answer is shared, refreshed when old, and kept when the refresh fails', async () => {
-  const recent = new Recent<string>()
-  const ask = (answer) =>
-    recent.get('key', 1000, () => (answer ? Promise.resolve(answer) : Promise.reject(new Error('down'))))
-  await expect(ask(undefined)).rejects.toThrow('down')
-  const answers: string[] = []
-  for (const [ms, answer] of [
-    [1000, 'a'],
-    [999, 'b'],
-    [1, 'c'],
-    [1000, undefined],
-  ] as const) {
-    await vi.advanceTimersByTimeAsync(ms)
-    answers.push(await ask(answer))
-  }
-  expect(answers).toEqual(['a', 'a', 'c', 'c'])
 })
