@@ -1,6 +1,6 @@
 import { Counter, Gauge, Registry } from 'prom-client'
 
-export const groupEvents = ['joined', 'leave_held', 'leave_sent', 'fenced', 'unreleased'] as const
+export const groupEvents = ['joined', 'leave_held', 'leave_sent', 'resubscribed', 'fenced', 'unreleased'] as const
 export type GroupEvent = (typeof groupEvents)[number]
 
 /** Plain numbers, which the data path can add to for nothing. They become metrics when scraped. */
@@ -43,7 +43,7 @@ export function createRegistry({ tally, groups, ...now }: Readings): Registry {
   define('slots', 'Instance ids that a connected consumer uses.', ['group'], () =>
     [...groups].map(([group, { slotsInUse }]) => [{ group }, slotsInUse]),
   )
-  define('group_events_total', 'Joins, held and sent leaves, and refused joins.', ['group', 'event'], () =>
+  define('group_events_total', 'Joins, leaves, changed subscriptions and refused joins.', ['group', 'event'], () =>
     [...groups].flatMap(([group, { events }]) => groupEvents.map((event): Sample => [{ group, event }, events[event]])),
   )
   define('bytes_total', 'Bytes read, by the side that sent them.', ['from'], () => [

@@ -28,12 +28,17 @@ export interface Sidecar {
   drain(): Promise<void>
 }
 
+function after(ms: number, ring: () => void): () => void {
+  const timer = setTimeout(ring, ms).unref()
+  return () => clearTimeout(timer)
+}
+
 /** Resolves as soon as it listens. Kafka is first called when the app connects. */
 export async function startSidecar(options: SidecarOptions, logTo: DestinationStream): Promise<Sidecar> {
   const { instanceId, sessionTimeoutMs = 0, leaveGraceMs } = options
   const log = createLogger(instanceId, logTo)
   const tally = new Tally()
-  const pod: Pod = { instanceId, sessionTimeoutMs, leaveGraceMs, log, terminating: false }
+  const pod: Pod = { instanceId, sessionTimeoutMs, leaveGraceMs, log, terminating: false, after, changed() {} }
   const groups = new Map(options.groups.map((id) => [id, new Group(id, pod)]))
   const upstream = new Upstream(options.tls, log, tally)
   const connections = new Set<Promise<void>>()

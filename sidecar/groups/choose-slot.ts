@@ -9,6 +9,8 @@ export interface Interest {
 export interface Occupant extends Interest {
   slot: number
   memberId: string
+  /** Kafka shows a classic member's subscription only while its group is stable. Otherwise `topics` is a guess. */
+  guessed?: boolean
 }
 
 export const instanceIdOf = (baseId: string, slot: number): string => (slot === 0 ? baseId : `${baseId}-${slot}`)

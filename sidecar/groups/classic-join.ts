@@ -1,32 +1,51 @@
 import { heartbeat, joinGroup } from '../../protocol/apis/index.ts'
 import { ErrorCode } from '../../protocol/error-codes.ts'
+import { instanceIdOf } from './choose-slot.ts'
 import { type Call, intercept, type Verdict } from './interceptor.ts'
-import { classicOccupants, subscribedTopics } from './occupants.ts'
+import { classicOccupants } from './occupants.ts'
 import type { Slot } from './slot.ts'
+import { giveUpSeat, isSameTopics, subscriptionOf } from './subscriptions.ts'
 
 type Join = Call<typeof joinGroup>
 
+/** These compute an assignment and do nothing else, in every client. */
+const pureAssignors = ['range', 'roundrobin', 'sticky', 'cooperative-sticky']
+
 export const classicJoin = intercept(joinGroup, (call) => (call.body.memberId === '' ? joinAfresh(call) : rejoin(call)))
 
-function rejoin(call: Join): Verdict<typeof joinGroup> {
-  const slot = call.group.slotOfClassicMember(call.body.memberId)
+function rejoin(call: Join): Verdict<typeof joinGroup> | Promise<Verdict<typeof joinGroup>> {
+  const { body, group, link } = call
+  const slot = group.slotOfClassicMember(body.memberId)
   // With no instance id it hears "unknown member" and starts over. With a wrong one it would be fenced for good.
-  if (!slot) return { forward: { ...call.body, groupInstanceId: null } }
-  slot.bind(call.link)
+  if (!slot) return { forward: { ...body, groupInstanceId: null } }
+  slot.bind(link)
   slot.dropLeave()
+  const { topics, ownsPartitions } = subscriptionOf(body)
+  // Some clients drop their partitions and join again when a connection breaks, as all did when the sidecar restarted.
+  // With its member id that can rebalance the group. Without, it is a static member's return.
+  if (slot.interrupted && !ownsPartitions) return joinAfresh({ ...call, body: { ...body, memberId: '' } })
+  slot.topics = topics
   return stamp(call, slot)
 }
 
 async function joinAfresh(call: Join): Promise<Verdict<typeof joinGroup>> {
   const { body, clientId, group, link } = call
-  const topics = body.protocols.flatMap(({ metadata }) => subscribedTopics(metadata) ?? [])
-  const slot = await group.claim(link, { topics, clientId }, classicOccupants)
-  const errorCode = await obstacle(call, slot)
+  const { topics } = subscriptionOf(body)
+  const occupants = await classicOccupants(link, group.id, group.pod.instanceId)
+  const slot = group.claim(link, { topics, clientId }, occupants)
+  const last = occupants.find((each) => instanceIdOf(group.pod.instanceId, each.slot) === slot.instanceId)
+  const topicsBefore = last?.guessed === false ? last.topics : slot.topics
+  let errorCode = await obstacle(call, slot)
+  if (errorCode === ErrorCode.NONE && last && topicsBefore && !isSameTopics(topicsBefore, topics)) {
+    errorCode = await giveUpSeat(call, slot, last.memberId)
+  }
   if (errorCode !== ErrorCode.NONE) {
     if (errorCode === ErrorCode.FENCED_INSTANCE_ID) group.note('fenced', slot)
     slot.heard(errorCode, link)
     return { answer: { errorCode } }
   }
+  slot.unchecked ||= topicsBefore === undefined && last !== undefined
+  slot.topics = topics
   // This join replaces the last member even if its response is lost, and that must not look like being fenced.
   slot.member = { id: '', confirmed: false }
   return stamp(call, slot)
@@ -47,6 +66,7 @@ async function obstacle({ group, link }: Join, { member, instanceId }: Slot): Pr
 
 function stamp({ body, version, group, link }: Join, slot: Slot): Verdict<typeof joinGroup> {
   const joining = slot.member
+  slot.interrupted = false
   return {
     atLeast: 5,
     forward: {
@@ -56,7 +76,11 @@ function stamp({ body, version, group, link }: Join, slot: Slot): Verdict<typeof
       // Version 0 has one timeout for both purposes.
       rebalanceTimeoutMs: version === 0 ? body.sessionTimeoutMs : body.rebalanceTimeoutMs,
     },
-    onResponse({ errorCode, memberId }) {
+    onResponse(response) {
+      const { errorCode, memberId, protocolName } = response
+      // A restarted leader that is told to skip the assignment may compute one anyway, as franz-go does, and force a
+      // rebalance if it differs. One that is not told sends it, and a stable group ignores it.
+      if (pureAssignors.includes(protocolName ?? '')) response.skipAssignment = false
       slot.heard(errorCode, link)
       if (slot.member !== joining || body.memberId !== '') return
       if (errorCode === ErrorCode.NONE) {

@@ -1,22 +1,40 @@
 // The requests of a classic member that has joined.
+
+import type { ResponseOf } from '../../protocol/api.ts'
 import { heartbeat, leaveGroup, offsetCommit, syncGroup, txnOffsetCommit } from '../../protocol/apis/index.ts'
+import { ErrorCode } from '../../protocol/error-codes.ts'
 import { type Call, intercept, type Verdict } from './interceptor.ts'
+import type { Slot } from './slot.ts'
+import { checkInheritance } from './subscriptions.ts'
 
 type MemberApi = typeof heartbeat | typeof syncGroup
 
-function stampMember({ body, group, link }: Call<MemberApi>): Verdict<MemberApi> {
+function stampMember<A extends MemberApi>(
+  { body, group, link }: Call<MemberApi>,
+  onResponse: (slot: Slot, response: ResponseOf<A>) => void,
+): Verdict<MemberApi> {
   const slot = group.slotOfClassicMember(body.memberId)
   if (!slot) return { forward: { ...body, groupInstanceId: null } }
   slot.bind(link)
   return {
     atLeast: 3,
     forward: { ...body, groupInstanceId: slot.instanceId },
-    onResponse: ({ errorCode }) => slot.heard(errorCode, link),
+    onResponse(response) {
+      slot.heard(response.errorCode, link)
+      if (isFromCoordinator(response.errorCode)) slot.interrupted = false
+      onResponse(slot, response as ResponseOf<A>)
+    },
   }
 }
 
-export const classicHeartbeat = intercept<MemberApi>(heartbeat, stampMember)
-export const classicSync = intercept<MemberApi>(syncGroup, stampMember)
+const isFromCoordinator = (errorCode: number): boolean =>
+  errorCode === ErrorCode.NONE || errorCode === ErrorCode.REBALANCE_IN_PROGRESS
+
+export const classicHeartbeat = intercept<MemberApi>(heartbeat, (call) => stampMember(call, () => {}))
+
+export const classicSync = intercept<MemberApi>(syncGroup, (call) =>
+  stampMember<typeof syncGroup>(call, (slot, response) => checkInheritance(call, slot, call.body.memberId, response)),
+)
 
 export const commit = intercept(offsetCommit, ({ body, group }) => {
   const groupInstanceId = group.slotOfClassicMember(body.memberId)?.instanceId ?? null

@@ -32,7 +32,7 @@ function leave(call: Beat, slot: Slot): Verdict<typeof api> {
   const { body, group, link } = call
   if (body.memberEpoch === Epoch.leave) {
     group.holdLeave(slot, link, () => leaveFor(call, slot, body.memberId, Epoch.leave))
-  } else slot.unbind()
+  } else slot.leave()
   return {
     forward: { ...body, instanceId: slot.instanceId, memberEpoch: Epoch.leaveAndKeepSeat },
     onResponse(response) {
@@ -43,8 +43,13 @@ function leave(call: Beat, slot: Slot): Verdict<typeof api> {
 
 async function join(call: Beat): Promise<Verdict<typeof api>> {
   const { body, clientId, group, link } = call
-  const own = group.slotOfMember(body.memberId)
-  const slot = own ?? (await group.claim(link, { topics: topicsAndPattern(body), clientId }, consumerOccupants))
+  const slot =
+    group.slotOfMember(body.memberId) ??
+    group.claim(
+      link,
+      { topics: topicsAndPattern(body), clientId },
+      await consumerOccupants(link, group.id, group.pod.instanceId),
+    )
   slot.bind(link)
   slot.dropLeave()
   const errorCode = await vacate(call, slot)

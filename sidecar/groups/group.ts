@@ -1,12 +1,11 @@
 import type { Logger } from '../log.ts'
-import type { GroupEvent } from '../metrics.ts'
+import { type GroupEvent, groupEvents } from '../metrics.ts'
 import type { Link } from '../relay/link.ts'
-import { chooseSlot, type Interest, instanceIdOf, slotOf } from './choose-slot.ts'
-import type { FindOccupants } from './occupants.ts'
-import { Slot } from './slot.ts'
+import { chooseSlot, type Interest, instanceIdOf, type Occupant, slotOf } from './choose-slot.ts'
+import { Slot, type SlotHost, type SlotState } from './slot.ts'
 
 /** What all the managed groups of a pod share. */
-export interface Pod {
+export interface Pod extends SlotHost {
   instanceId: string
   sessionTimeoutMs: number
   leaveGraceMs: number
@@ -14,10 +13,19 @@ export interface Pod {
   log: Logger
 }
 
+export interface SlotReport {
+  groupId: string
+  instanceId: string
+  /** Empty while a first join is unanswered. */
+  memberId: string
+  state: SlotState
+}
+
 const stories: Record<GroupEvent, ['info' | 'problem', string]> = {
   joined: ['info', 'Joined the group as a static member.'],
   leave_held: ['info', 'Held back a leave, to keep the seat.'],
   leave_sent: ['info', 'Sent a held leave on: the consumer is still connected and has not rejoined.'],
+  resubscribed: ['info', 'Gave up the seat, whose partitions were assigned for other topics. The group rebalances.'],
   fenced: ['problem', 'Refused a join: another process has taken this instance id. Stop one of the two.'],
   unreleased: ['problem', "Delayed a join: the instance id's last process has not left. The client will try again."],
 }
@@ -26,7 +34,7 @@ const stories: Record<GroupEvent, ['info' | 'problem', string]> = {
 export class Group {
   readonly id: string
   readonly pod: Pod
-  readonly events: Record<GroupEvent, number> = { joined: 0, leave_held: 0, leave_sent: 0, fenced: 0, unreleased: 0 }
+  readonly events = Object.fromEntries(groupEvents.map((event) => [event, 0])) as Record<GroupEvent, number>
   readonly #slots = new Map<number, Slot>()
 
   constructor(id: string, pod: Pod) {
@@ -36,6 +44,15 @@ export class Group {
 
   get slotsInUse(): number {
     return [...this.#slots.values()].filter((slot) => !slot.free).length
+  }
+
+  report(): SlotReport[] {
+    return [...this.#slots.values()].map(({ instanceId, member, state }) => ({
+      groupId: this.id,
+      instanceId,
+      memberId: member?.id ?? '',
+      state,
+    }))
   }
 
   /** The slot whose present member this is. One that a later consumer has replaced has none. */
@@ -48,6 +65,7 @@ export class Group {
     if (index === undefined || this.#slots.has(index)) return undefined
     const slot = this.#slot(index)
     slot.member = { id: memberId, confirmed: true }
+    slot.interrupted = true
     return slot
   }
 
@@ -58,14 +76,12 @@ export class Group {
   }
 
   /** Binds a slot to the connection of a consumer that joins afresh. */
-  async claim(link: Link, wanted: Interest, findOccupants: FindOccupants): Promise<Slot> {
-    let slot = [...this.#slots.values()].find((each) => each.isBoundTo(link))
-    if (!slot) {
-      const occupants = await findOccupants(link, this.id, this.pod.instanceId)
-      // A replaced process is sent back to the slot that it lost, where it is refused, so it takes no other.
-      const lost = occupants.find((seat) => this.#slots.get(seat.slot)?.isLostTo(seat.memberId))
-      slot = this.#slot(lost?.slot ?? chooseSlot(wanted, occupants, (index) => this.#slots.get(index)?.free ?? true))
-    }
+  claim(link: Link, wanted: Interest, occupants: Occupant[]): Slot {
+    // A replaced process is sent back to the slot that it lost, where it is refused, so it takes no other.
+    const lost = occupants.find((seat) => this.#slots.get(seat.slot)?.isLostTo(seat.memberId))
+    const slot =
+      [...this.#slots.values()].find((each) => each.isBoundTo(link)) ??
+      this.#slot(lost?.slot ?? chooseSlot(wanted, occupants, (index) => this.#slots.get(index)?.free ?? true))
     slot.bind(link)
     slot.dropLeave()
     return slot
@@ -91,7 +107,7 @@ export class Group {
   }
 
   #slot(index: number): Slot {
-    const slot = this.#slots.get(index) ?? new Slot(instanceIdOf(this.pod.instanceId, index))
+    const slot = this.#slots.get(index) ?? new Slot(instanceIdOf(this.pod.instanceId, index), this.pod)
     this.#slots.set(index, slot)
     return slot
   }

@@ -4,20 +4,24 @@ import type { Link } from '../relay/link.ts'
 import { type Occupant, slotOf } from './choose-slot.ts'
 
 /** Asks the coordinator who sits in this pod's seats. READ on a group, which any member has, implies DESCRIBE. */
-export type FindOccupants = (link: Link, groupId: string, baseId: string) => Promise<Occupant[]>
-
-export const classicOccupants: FindOccupants = async (link, groupId, baseId) => {
+export async function classicOccupants(link: Link, groupId: string, baseId: string): Promise<Occupant[]> {
   const { groups } = await link.ask(describeGroups, 4, { groups: [groupId] })
   return (groups[0]?.members ?? []).flatMap(({ groupInstanceId, memberId, clientId, ...member }) => {
     const slot = slotOf(baseId, groupInstanceId)
     if (slot === undefined) return []
-    // Kafka shows subscriptions only while a group is stable.
-    const topics = subscribedTopics(member.memberMetadata) ?? assignedTopics(member.memberAssignment) ?? []
-    return { slot, memberId, clientId, topics }
+    const subscribed = ifReadable(subscription, member.memberMetadata)?.topics
+    return {
+      slot,
+      memberId,
+      clientId,
+      topics: subscribed ?? assignedTopics(member.memberAssignment),
+      guessed: !subscribed,
+    }
   })
 }
 
-export const consumerOccupants: FindOccupants = async (link, groupId, baseId) => {
+/** As `classicOccupants`, under KIP-848. */
+export async function consumerOccupants(link: Link, groupId: string, baseId: string): Promise<Occupant[]> {
   const { groups } = await link.ask(consumerGroupDescribe, 0, { groupIds: [groupId] })
   return (groups[0]?.members ?? []).flatMap((member) => {
     const slot = slotOf(baseId, member.instanceId)
@@ -34,7 +38,7 @@ export function topicsAndPattern(member: {
   return [...(member.subscribedTopicNames ?? []), ...pattern]
 }
 
-export const subscribedTopics = (metadata: Buffer): string[] | undefined => ifReadable(subscription, metadata)?.topics
-
-const assignedTopics = (bytes: Buffer): string[] | undefined =>
-  ifReadable(assignment, bytes)?.assignedPartitions.map(({ topic }) => topic)
+export const assignedTopics = (bytes: Buffer): string[] =>
+  (ifReadable(assignment, bytes)?.assignedPartitions ?? [])
+    .filter(({ partitions }) => partitions.length > 0)
+    .map(({ topic }) => topic)

@@ -9,16 +9,58 @@ const partings: number[] = [
   ErrorCode.FENCED_INSTANCE_ID,
 ]
 
+/**
+ * Disconnected proves nothing alone, since a broker's restart closes connections too. Left and Fenced last until a
+ * consumer uses the slot again.
+ */
+export type SlotState = 'Connected' | 'Disconnected' | 'Left' | 'Fenced'
+
+/** The id is empty while a classic join is unanswered. It is `confirmed` once the broker is known to have taken it. */
+export interface SlotMember {
+  id: string
+  confirmed: boolean
+}
+
+/** All that a slot knows of the world, so that the simulator can run it on its own clock. */
+export interface SlotHost {
+  /** Returns a function that cancels the timer. */
+  after(ms: number, ring: () => void): () => void
+  /** A slot's state or member id has changed. */
+  changed(): void
+}
+
 /** One instance id, and the consumer of this pod that uses it. */
 export class Slot {
   readonly instanceId: string
-  /** The last member id used here. It is `confirmed` once the broker is known to have accepted it. */
-  member: { id: string; confirmed: boolean } | undefined
+  /** What its classic member last subscribed to. */
+  topics: string[] | undefined
+  /** Its member may have inherited an assignment that was made for other topics. The next sync will tell. */
+  unchecked = false
+  /** Its member joined before the sidecar last started, and has had no heartbeat answered since. */
+  interrupted = false
+  readonly #host: SlotHost
+  #state: SlotState = 'Disconnected'
+  #member: SlotMember | undefined
   #link: Link | undefined
-  #heldLeave: NodeJS.Timeout | undefined
+  #cancelLeave: (() => void) | undefined
 
-  constructor(instanceId: string) {
+  constructor(instanceId: string, host: SlotHost) {
     this.instanceId = instanceId
+    this.#host = host
+  }
+
+  get state(): SlotState {
+    return this.#state
+  }
+
+  /** The last member that was used here. */
+  get member(): SlotMember | undefined {
+    return this.#member
+  }
+
+  set member(member: SlotMember) {
+    this.#member = member
+    this.#host.changed()
   }
 
   get free(): boolean {
@@ -27,7 +69,7 @@ export class Slot {
 
   /** Whether the member that the broker has here took the slot from ours. */
   isLostTo(memberId: string): boolean {
-    return this.free && this.member?.confirmed === true && this.member.id !== memberId
+    return this.free && this.#member?.confirmed === true && this.#member.id !== memberId
   }
 
   isBoundTo(link: Link): boolean {
@@ -35,26 +77,38 @@ export class Slot {
   }
 
   bind(link: Link): void {
-    this.#link = link
-  }
-
-  unbind(): void {
-    this.#link = undefined
+    if (this.#link === link) return
+    this.#become('Connected', link)
+    link.onClose(() => this.#link === link && this.#become('Disconnected'))
   }
 
   /** Takes the error code of a response that came over `link`. */
   heard(errorCode: number, link: Link): void {
-    if (this.#link === link && partings.includes(errorCode)) this.unbind()
+    if (this.#link !== link || !partings.includes(errorCode)) return
+    this.#become(errorCode === ErrorCode.FENCED_INSTANCE_ID ? 'Fenced' : 'Disconnected')
   }
 
-  /** Frees the slot for the next consumer, and calls `decide` after the grace unless one has joined by then. */
+  /** Frees the slot for the next consumer. */
+  leave(): void {
+    this.#become('Left')
+  }
+
+  /** As `leave`, and calls `decide` after the grace unless a consumer has joined by then. */
   holdLeave(graceMs: number, decide: () => void): void {
-    this.unbind()
+    this.leave()
     this.dropLeave()
-    this.#heldLeave = setTimeout(decide, graceMs).unref()
+    this.#cancelLeave = this.#host.after(graceMs, decide)
   }
 
   dropLeave(): void {
-    clearTimeout(this.#heldLeave)
+    this.#cancelLeave?.()
+    this.#cancelLeave = undefined
+  }
+
+  #become(state: SlotState, link?: Link): void {
+    this.#link = link
+    if (this.#state === state) return
+    this.#state = state
+    this.#host.changed()
   }
 }

@@ -35,6 +35,7 @@ export class Conversation implements Link {
   readonly #sasl = new SaslProgress()
   readonly #unsent: (() => void)[] = []
   readonly #unanswered = new Set<(error: Error) => void>()
+  readonly #closeListeners: (() => void)[] = []
 
   constructor(treat: Treat, ends: Ends) {
     this.#treat = treat
@@ -81,8 +82,14 @@ export class Conversation implements Link {
     })
   }
 
+  onClose(listener: () => void): void {
+    if (this.open) this.#closeListeners.push(listener)
+    else listener()
+  }
+
   close(): void {
     this.open = false
+    for (const listener of this.#closeListeners.splice(0)) listener()
     for (const reject of this.#unanswered) reject(new ConnectionClosed())
   }
 

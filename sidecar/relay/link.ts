@@ -3,6 +3,8 @@ import type { Api, RequestInput, ResponseOf } from '../../protocol/api.ts'
 /** An app's connection to a broker, as the sidecar may borrow it: the sidecar has no credentials of its own. */
 export interface Link {
   readonly open: boolean
+  /** Calls the listener when the connection closes, or at once if it has. */
+  onClose(listener: () => void): void
   /** Sends a request whose response the app never sees. Rejects if the connection closes first. */
   ask<A extends Api>(api: A, version: number, body: RequestInput<A>): Promise<ResponseOf<A>>
 }

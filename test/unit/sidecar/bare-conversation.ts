@@ -2,7 +2,7 @@ import { setImmediate as settle } from 'node:timers/promises'
 import type { Api, RequestInput, ResponseInput } from '../../../protocol/api.ts'
 import { FrameSplitter } from '../../../protocol/frames.ts'
 import { decodeRequest, decodeResponse, encodeRequest, encodeResponse } from '../../../protocol/messages.ts'
-import { Group } from '../../../sidecar/groups/group.ts'
+import { Group, type SlotReport } from '../../../sidecar/groups/group.ts'
 import { Conversation } from '../../../sidecar/relay/conversation.ts'
 import { treatRequests } from '../../../sidecar/requests.ts'
 
@@ -12,9 +12,22 @@ export const uuid = '00000000-0000-0000-0000-000000000000'
 export function bareSidecar() {
   const problems: string[] = []
   const log = { info() {}, problem: (message: string) => void problems.push(message) }
-  const pod = { instanceId: 'pod', sessionTimeoutMs: 45_000, leaveGraceMs: 5000, terminating: false, log }
+  const after = (ms: number, ring: () => void) => clearTimeout.bind(undefined, setTimeout(ring, ms))
+  /** The group's report after each change. */
+  const reports: SlotReport[][] = []
+  const changed = () => void reports.push(group.report())
+  const pod = {
+    instanceId: 'pod',
+    sessionTimeoutMs: 45_000,
+    leaveGraceMs: 5000,
+    terminating: false,
+    log,
+    after,
+    changed,
+  }
+  const group: Group = new Group('g', pod)
   const localize = async ({ port }: { port: number }) => ({ host: '127.0.0.1', port: port + 1 })
-  const treat = treatRequests(new Map([['g', new Group('g', pod)]]), localize, log)
+  const treat = treatRequests(new Map([['g', group]]), localize, log)
 
   function connect() {
     const [atApp, atBroker, failures] = [[] as Buffer[], [] as Buffer[], [] as Error[]]
@@ -48,5 +61,5 @@ export function bareSidecar() {
     const receive = <A extends Api>(api: A, version: number) => decodeResponse(api, version, atApp.shift()!).body
     return { conversation, atApp, atBroker, failures, send, serve, receive }
   }
-  return { pod, problems, connect }
+  return { pod, problems, reports, connect }
 }

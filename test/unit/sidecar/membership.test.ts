@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
 import * as apis from '../../../protocol/apis/index.ts'
+import { assignment, subscription } from '../../../protocol/consumer-protocol.ts'
 import { ErrorCode } from '../../../protocol/error-codes.ts'
 import { chooseSlot, slotOf } from '../../../sidecar/groups/choose-slot.ts'
 import { bareSidecar, uuid } from './bare-conversation.ts'
@@ -70,6 +71,7 @@ describe('joining', () => {
   ])('when the check for fencing gets error %d, the join is answered with %d', async (errorCode, expected) => {
     const link = await joined(bareSidecar())
     await link.send(apis.joinGroup, 5, join)
+    await link.serve(apis.describeGroups, {})
     expect(await link.serve(apis.heartbeat, { errorCode })).toMatchObject({ ...member, generationId: -1 })
     expect([link.receive(apis.joinGroup, 5).errorCode, link.atBroker]).toEqual([expected, []])
   })
@@ -115,6 +117,97 @@ describe('joining', () => {
     expect(await link.serve(apis.joinGroup, {})).toMatchObject({ version: 4, sessionTimeoutMs: 10_000 })
     expect(sidecar.problems).toEqual([expect.stringContaining('Kafka 2.3')])
   })
+})
+
+describe('returning to a seat', () => {
+  const subscribed = (topics: string[], ownedPartitions = [] as any[]) =>
+    subscription.encode(1, { topics, ownedPartitions })
+  const joinFor = (...terms: Parameters<typeof subscribed>) => ({
+    ...join,
+    protocolType: 'consumer',
+    protocols: [{ name: 'range', metadata: subscribed(...terms) }],
+  })
+  const assigned = (topic: string) => assignment.encode(0, { assignedPartitions: [{ topic, partitions: [0] }] })
+  const keysAt = ({ atBroker }: { atBroker: Buffer[] }) => atBroker.map((payload) => payload.readInt16BE())
+
+  /** With no `before`, the group is rebalancing, and Kafka shows no subscription. */
+  async function returning(topics: string[], before?: string[], memberId = '') {
+    const link = bareSidecar().connect()
+    await link.send(apis.joinGroup, 9, { ...joinFor(topics), memberId })
+    const last = { groupInstanceId: 'pod', memberId: 'last', memberMetadata: before && subscribed(before) }
+    await link.serve(apis.describeGroups, { groups: [{ members: [last] }] })
+    return link
+  }
+
+  test('the same topics in another order keep it', async () => {
+    expect(keysAt(await returning(['b', 'a'], ['a', 'b']))).toEqual([apis.joinGroup.key])
+  })
+
+  test.each([[['b']], [['a']], [['a', 'b', 'c']]])('a change from a and b to %j gives it up first', async (topics) => {
+    const link = await returning(topics, ['a', 'b'])
+    expect((await link.serve(apis.leaveGroup, {})).members).toMatchObject([
+      { memberId: 'last', groupInstanceId: 'pod' },
+    ])
+    expect(keysAt(link)).toEqual([apis.joinGroup.key])
+  })
+
+  test.each([
+    [{ errorCode: ErrorCode.NOT_COORDINATOR }, ErrorCode.NOT_COORDINATOR],
+    [{ members: [{ errorCode: ErrorCode.FENCED_INSTANCE_ID }] }, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS],
+  ])('if that is answered with %j, the client has to try again', async (answer, expected) => {
+    const link = await returning(['b'], ['a'])
+    await link.serve(apis.leaveGroup, answer)
+    expect([link.receive(apis.joinGroup, 9).errorCode, link.atBroker]).toEqual([expected, []])
+  })
+
+  test.each([
+    ['b', ErrorCode.NONE, assigned('b'), []],
+    ['a', ErrorCode.REBALANCE_IN_PROGRESS, Buffer.alloc(0), [apis.leaveGroup.key]],
+  ])('where the old subscription was hidden, a reader of b that inherits %s hears %d', async (topic, ...expected) => {
+    const link = await returning(['b'])
+    await link.serve(apis.joinGroup, { memberId: member.memberId })
+    link.atApp.length = 0
+    await link.send(apis.syncGroup, 3, member)
+    await link.serve(apis.syncGroup, { assignment: assigned(topic) })
+    const synced = link.receive(apis.syncGroup, 3)
+    expect([synced.errorCode, synced.assignment, keysAt(link)]).toEqual(expected)
+  })
+
+  test.each([
+    ['cooperative-sticky', false],
+    ['stream', true],
+  ])('a leader with the assignor %s is told to skip it: %s', async (protocolName, expected) => {
+    const link = await returning(['a'], ['a'])
+    await link.serve(apis.joinGroup, { protocolName, skipAssignment: true })
+    expect(link.receive(apis.joinGroup, 9).skipAssignment).toBe(expected)
+  })
+
+  test("a member that joins again because of the sidecar's restart returns as a new process would", async () => {
+    const link = await returning(['a'], ['a'], member.memberId)
+    await link.serve(apis.heartbeat, { errorCode: ErrorCode.ILLEGAL_GENERATION })
+    expect(await link.serve(apis.joinGroup, {})).toMatchObject({ memberId: '', groupInstanceId: 'pod' })
+  })
+
+  test.each([
+    ['has had a heartbeat answered', true, []],
+    ['still owns partitions', false, [{ topic: 'a', partitions: [0] }]],
+  ])('one that %s means its join', async (_, beats, owned) => {
+    const link = bareSidecar().connect()
+    if (beats) await link.send(apis.heartbeat, 3, member).then(() => link.serve(apis.heartbeat, {}))
+    await link.send(apis.joinGroup, 9, { ...joinFor(['a'], owned), ...member })
+    expect(await link.serve(apis.joinGroup, {})).toMatchObject(member)
+  })
+})
+
+test.each<[string, (link: Awaited<ReturnType<typeof joined>>) => unknown]>([
+  ['Connected', () => {}],
+  ['Disconnected', (link) => link.conversation.close()],
+  ['Left', (link) => link.send(apis.leaveGroup, 1, member).then(() => link.conversation.close())],
+  ['Fenced', (link) => link.send(apis.heartbeat, 3, member).then(() => link.serve(apis.heartbeat, { errorCode: 82 }))],
+])('a slot is reported as %s', async (state, happen) => {
+  const sidecar = bareSidecar()
+  await happen(await joined(sidecar))
+  expect(sidecar.reports.at(-1)).toEqual([{ ...member, instanceId: 'pod', state }])
 })
 
 describe('committing', () => {
