@@ -62,10 +62,16 @@ export function decodeResponse<A extends Api>(
   version: number,
   payload: Buffer,
 ): { header: ResponseHeader; body: ResponseOf<A> } {
+  const { header, reader } = openResponse(api, version, payload)
+  return { header, body: api.response.decode(version, reader.bytes(reader.remaining)) as ResponseOf<A> }
+}
+
+/** The header, and a reader at the body's first field. */
+export function openResponse(api: Api, version: number, payload: Buffer): { header: ResponseHeader; reader: Reader } {
   const reader = new Reader(payload)
   const header: ResponseHeader = { correlationId: reader.int(4) }
   if (hasResponseTags(api, version)) keepTags(header, reader)
-  return { header, body: api.response.decode(version, reader.bytes(reader.remaining)) as ResponseOf<A> }
+  return { header, reader }
 }
 
 export function encodeResponse<A extends Api>(

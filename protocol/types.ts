@@ -43,6 +43,11 @@ function counted<Value, Input extends { length: number }>(
 
 export const int8 = integer(1)
 export const int16 = integer(2)
+export const uint16 = fixed<number>(
+  0,
+  (reader) => reader.int(2) & 0xffff,
+  (writer, value) => writer.int(2, value > 0x7fff ? value - 0x10000 : value),
+)
 export const int32 = integer(4)
 export const int64 = fixed<bigint>(
   0n,

@@ -1,6 +1,8 @@
 import type { DestinationStream } from 'pino'
 import { type Address, formatAddress } from '../protocol/address.ts'
-import { Listeners, portOf } from './brokers/listeners.ts'
+import { Listeners } from './brokers/listeners.ts'
+import { portOf } from './brokers/port.ts'
+import { portStore } from './brokers/port-store.ts'
 import type { TlsFiles } from './brokers/tls.ts'
 import { Upstream } from './brokers/upstream.ts'
 import { Group, type Pod } from './groups/group.ts'
@@ -8,6 +10,7 @@ import { serveHttp } from './http.ts'
 import { createLogger } from './log.ts'
 import { createRegistry, Tally } from './metrics.ts'
 import { relay } from './relay/connection.ts'
+import { Memory } from './relay/memory.ts'
 import { treatRequests } from './requests.ts'
 
 export interface SidecarOptions {
@@ -19,6 +22,8 @@ export interface SidecarOptions {
   sessionTimeoutMs?: number
   leaveGraceMs: number
   tls?: TlsFiles
+  stateDir?: string
+  avoidPorts?: number[]
 }
 
 export interface Sidecar {
@@ -43,11 +48,18 @@ export async function startSidecar(options: SidecarOptions, logTo: DestinationSt
   const upstream = new Upstream(options.tls, log, tally)
   const connections = new Set<Promise<void>>()
   const treat = treatRequests(groups, (broker) => listeners.localAddressOf(broker), log)
-  const surroundings = { treat, log, tally, readBytes: upstream.readBytes }
-  const listeners: Listeners = new Listeners((app, brokers) => {
-    const connection = relay(app, (onread) => upstream.dial(brokers, onread), surroundings)
-    connections.add(connection)
-    connection.then(() => connections.delete(connection))
+  const services = { treat, log, tally, memory: new Memory(), tls: options.tls !== undefined }
+  const listeners: Listeners = new Listeners({
+    upstream,
+    log,
+    store: portStore(options.stateDir, log),
+    avoid: [options.listen, options.httpPort ?? 0, ...(options.avoidPorts ?? [])],
+    accept(app, route) {
+      const connection = relay(app, route, services)
+      connections.add(connection)
+      connection.then(() => connections.delete(connection))
+    },
+    isConnected: () => connections.size > 0,
   })
 
   function terminate(): void {
@@ -62,7 +74,7 @@ export async function startSidecar(options: SidecarOptions, logTo: DestinationSt
     brokers: () => listeners.brokerCount,
     terminating: () => pod.terminating,
   })
-  const port = await listeners.bootstrap(options.listen, options.upstream)
+  const port = await listeners.start(options.listen, options.upstream)
   const http = options.httpPort === undefined ? undefined : await serveHttp(options.httpPort, registry, terminate)
   const ports = { port, httpPort: http && portOf(http) }
   log.info('Listening.', {

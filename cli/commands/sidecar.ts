@@ -15,6 +15,8 @@ interface Options extends argument.TlsOptions {
   instanceId: string
   sessionTimeoutMs?: number
   leaveGraceMs: number
+  stateDir?: string
+  avoidPort?: number[]
 }
 
 export function define(command: Command): void {
@@ -24,15 +26,30 @@ export function define(command: Command): void {
     .requiredOption('--group <id>', 'a group whose members become static; may be repeated', argument.each(parseGroup))
     .requiredOption('--instance-id <id>', "the first consumer's id; others get -1, -2 and so on", parseInstanceId)
     .option('--listen <port>', 'loopback port for the app; 0 takes any free one', argument.port, 19092)
-    .option('--http-port <port>', 'serve /healthz, /terminating and /metrics on all addresses', argument.port)
+    .option(
+      '--http-port <port>',
+      'serve /healthz and /metrics on all addresses, and /terminating on loopback',
+      argument.port,
+    )
     .option('--session-timeout-ms <ms>', 'raise shorter session timeouts to this', parseMs)
     .option('--leave-grace-ms <ms>', 'how long a leave is held back', parseMs, 5000)
+    .option('--state-dir <dir>', "where each broker's port is kept, so that the app survives this process's restart")
+    .option(
+      '--avoid-port <port>',
+      "a port of the app's, which no broker gets; may be repeated",
+      argument.each(argument.port),
+    )
     .action(run)
   argument.addTlsOptions(command)
 }
 
 async function run(options: Options): Promise<void> {
-  const settings = { ...options, groups: options.group, tls: argument.tlsFilesOf(options) }
+  const settings = {
+    ...options,
+    groups: options.group,
+    avoidPorts: options.avoidPort,
+    tls: argument.tlsFilesOf(options),
+  }
   // Set up first, so that a signal during the start is not fatal.
   const signalled = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve))
   const sidecar = await startSidecar(settings, process.stdout).catch((error) => {

@@ -1,6 +1,19 @@
 import { defineApi } from '../api.ts'
 import { array, boolean, int16, int32, string, struct, uuid } from '../types.ts'
 
+/** The start of a response. The topics that follow it can run to many megabytes. */
+export const leadingFields = {
+  throttleTimeMs: int32.since(3),
+  brokers: array(
+    struct({
+      nodeId: int32,
+      host: string,
+      port: int32,
+      rack: string.since(1).nullable().default(null),
+    }),
+  ),
+}
+
 export const metadata = defineApi({
   name: 'Metadata',
   key: 3,
@@ -19,15 +32,7 @@ export const metadata = defineApi({
     includeTopicAuthorizedOperations: boolean.since(8),
   },
   response: {
-    throttleTimeMs: int32.since(3),
-    brokers: array(
-      struct({
-        nodeId: int32,
-        host: string,
-        port: int32,
-        rack: string.since(1).nullable().default(null),
-      }),
-    ),
+    ...leadingFields,
     clusterId: string.since(2).nullable().default(null),
     controllerId: int32.since(1).default(-1),
     topics: array(

@@ -51,7 +51,7 @@ export const knownVersions: ReadonlyMap<number, number> = new Map([
   [49, 1], // AlterClientQuotas
   [50, 0], // DescribeUserScramCredentials
   [51, 0], // AlterUserScramCredentials
-  [55, 1], // DescribeQuorum. Version 2 has the controllers' addresses.
+  [55, 2], // DescribeQuorum
   [57, 2], // UpdateFeatures
   [60, 2], // DescribeCluster
   [61, 0], // DescribeProducers

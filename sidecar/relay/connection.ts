@@ -2,33 +2,52 @@ import type { OnReadOpts, Socket } from 'node:net'
 import type { Logger } from '../log.ts'
 import type { Tally } from '../metrics.ts'
 import { ConnectionClosed, Conversation, type Treat } from './conversation.ts'
-import { ReadBuffers } from './read-buffers.ts'
+import { Claim, type Memory } from './memory.ts'
+import { PlainReadBuffers, type ReadBuffers, TlsReadBuffers } from './read-buffers.ts'
 
 /** How long the last bytes may wait for a peer that has stopped reading. */
 const lingerMs = 10_000
 
-export type Dial = (onread: OnReadOpts) => Promise<Socket>
+/** The way to the broker that a port stands for. */
+export interface Route {
+  dial(onread: OnReadOpts): Promise<Socket>
+  /** The broker has closed a connection. Resolves when the app may hear of it. */
+  lost(): Promise<void>
+}
 
-export interface Surroundings {
-  readBytes: number
+/** What all connections share. */
+export interface Services {
+  tls: boolean
+  memory: Memory
   treat: Treat
   log: Logger
   tally: Tally
 }
 
 /** Joins an app's paused socket to a broker. Resolves when both sides are closed. */
-export async function relay(app: Socket, dial: Dial, surroundings: Surroundings): Promise<void> {
-  const buffers = new ReadBuffers(surroundings.readBytes)
+export async function relay(app: Socket, route: Route, services: Services): Promise<void> {
+  const buffers = services.tls ? new TlsReadBuffers() : new PlainReadBuffers(services.memory)
+  const claim = new Claim(services.memory)
   let connection: Connection | undefined
   // A reset is how many clients say goodbye, and 'close' follows it.
   app.on('error', () => {})
   const appClosed = closed(app)
-  const broker = await dial({
-    buffer: () => buffers.next(),
-    callback: (length, buffer) => connection?.fromBroker((buffer as Buffer).subarray(0, length)) ?? true,
-  }).catch(() => void app.destroy())
-  if (broker) connection = new Connection(app, broker, buffers, surroundings)
+  const broker = await route
+    .dial({
+      buffer: () => buffers.next(),
+      callback: (length, buffer) => connection?.fromBroker((buffer as Buffer).subarray(0, length)) ?? true,
+    })
+    .catch(() => void app.destroy())
+  if (broker) connection = new Connection(app, broker, { route, buffers, claim }, services)
   await Promise.all([appClosed, broker && closed(broker)])
+  buffers.release()
+  claim.release()
+}
+
+interface Parts {
+  route: Route
+  buffers: ReadBuffers
+  claim: Claim
 }
 
 /** Two sockets and the flow between them: neither is read faster than the other takes it. */
@@ -36,21 +55,24 @@ class Connection {
   readonly #app: Socket
   readonly #broker: Socket
   readonly #buffers: ReadBuffers
+  readonly #claim: Claim
   readonly #tally: Tally
   readonly #conversation: Conversation
   #appGone: boolean
   #brokerGone = false
   #brokerPaused = false
 
-  constructor(app: Socket, broker: Socket, buffers: ReadBuffers, { treat, log, tally }: Surroundings) {
+  constructor(app: Socket, broker: Socket, { route, buffers, claim }: Parts, { treat, log, tally }: Services) {
     this.#app = app
     this.#broker = broker
     this.#buffers = buffers
+    this.#claim = claim
     this.#tally = tally
     this.#appGone = app.destroyed
     this.#conversation = new Conversation(treat, {
       toApp: (bytes) => app.writable && app.write(bytes, this.#regulate),
       toBroker: (bytes) => broker.writable && broker.write(bytes),
+      admit: (size) => claim.take(size),
       resumed: this.#regulate,
       failed: (side, error) => {
         if (!(error instanceof ConnectionClosed)) {
@@ -67,9 +89,10 @@ class Connection {
       this.#regulate()
     })
     broker.on('drain', this.#regulate)
-    broker.on('close', () => {
-      this.#brokerGone = true
+    broker.on('close', async () => {
       this.#conversation.close()
+      if (!app.destroyed) await route.lost()
+      this.#brokerGone = true
       this.#regulate()
     })
     this.#regulate()
@@ -78,8 +101,9 @@ class Connection {
   /** Returns whether to read on. */
   fromBroker(chunk: Buffer): boolean {
     this.#tally.bytes.fromBroker += chunk.length
-    this.#conversation.responses.feed(chunk)
-    if (this.#app.writableLength > 0) this.#buffers.lend()
+    const { responses } = this.#conversation
+    responses.feed(chunk)
+    this.#buffers.read(chunk.length, responses.toPass, this.#app.writableLength > 0)
     this.#brokerPaused ||= !this.#readyForBroker()
     return !this.#brokerPaused
   }
@@ -100,7 +124,7 @@ class Connection {
 
   readonly #regulate = (): void => {
     const { requests, responses } = this.#conversation
-    if (this.#app.writableLength === 0) this.#buffers.reclaim()
+    if (this.#app.writableLength === 0 && !responses.collecting) this.#claim.release()
     if (this.#app.readableFlowing !== true && this.#readyForApp()) this.#app.resume()
     if (this.#brokerPaused && this.#readyForBroker()) {
       this.#brokerPaused = false

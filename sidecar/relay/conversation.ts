@@ -19,6 +19,8 @@ export type Treat = (head: Buffer, size: number) => Treatment
 export interface Ends {
   toApp(bytes: Buffer): void
   toBroker(bytes: Buffer): void
+  /** A response is about to be read whole. It waits for a returned promise. */
+  admit?(size: number): Promise<void> | undefined
   /** A stream that stood still has caught up. */
   resumed(): void
   failed(side: 'app' | 'broker', error: unknown): void
@@ -53,6 +55,7 @@ export class Conversation implements Link {
       headBytes: 4,
       checkSize: checkResponseSize,
       route: (head, size) => this.#owed.route(head, size),
+      admit: ends.admit,
       pass: ends.toApp,
       boundary: () => this.#sendOwnAnswers(),
       resumed: ends.resumed,

@@ -11,6 +11,8 @@ export interface FrameSink {
   checkSize(size: number): void
   /** Returns a consumer to have the frame collected, or nothing to have it streamed. `head` is only lent. */
   route(head: Buffer, size: number): Consumer | undefined
+  /** A frame is about to be collected. The stream stands still until a returned promise settles. */
+  admit?(size: number): Promise<void> | undefined
   /** A piece of a streamed frame, as a view of the chunk that it came in. */
   pass(bytes: Buffer): void
   /** A frame is over, and the next has not begun. */
@@ -44,9 +46,19 @@ export class FrameStream {
     return this.#toPass > 0
   }
 
+  /** How much of a streamed frame is still to come. */
+  get toPass(): number {
+    return this.#toPass
+  }
+
+  /** Whether a frame is being collected or consumed. */
+  get collecting(): boolean {
+    return this.#collecting !== undefined || this.waiting
+  }
+
   /** Whether every frame that was routed has been dealt with. */
   get idle(): boolean {
-    return !this.midFrame && !this.#collecting && !this.waiting
+    return !this.midFrame && !this.collecting
   }
 
   /** Keeps no reference to the chunk, and never throws. */
@@ -76,6 +88,7 @@ export class FrameStream {
     const consume = this.#sink.route(bytes.subarray(4, headEnd), size)
     if (consume) {
       this.#collecting = { collector: new Collector(size), consume }
+      if (this.#waitFor(this.#sink.admit?.(size))) return 4
       return 4 + this.#collect(bytes.subarray(4), this.#collecting.collector, consume)
     }
     this.#toPass = 4 + size
@@ -94,17 +107,21 @@ export class FrameStream {
     const count = collector.take(bytes)
     if (!collector.complete) return count
     this.#collecting = undefined
-    const work = consume(collector.complete)
-    if (work) {
-      this.#state = 'waiting'
-      work.then(() => this.#resume()).catch((error) => this.#fail(error))
-    } else this.#sink.boundary()
+    if (!this.#waitFor(consume(collector.complete))) this.#sink.boundary()
     return count
+  }
+
+  /** Returns whether there is anything to wait for. */
+  #waitFor(work: ReturnType<Consumer>): boolean {
+    if (!work) return false
+    this.#state = 'waiting'
+    work.then(() => this.#resume()).catch((error) => this.#fail(error))
+    return true
   }
 
   #resume(): void {
     this.#state = 'flowing'
-    this.#sink.boundary()
+    if (!this.#collecting) this.#sink.boundary()
     this.feed(nothing)
     this.#sink.resumed()
   }

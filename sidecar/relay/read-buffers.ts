@@ -1,35 +1,56 @@
-/**
- * What one socket reads into. A write that the kernel takes at once leaves the buffer free for the next read,
- * which is the usual case; otherwise the buffer is set aside until the writes have drained.
- */
-export class ReadBuffers {
-  readonly #size: number
-  #current: Buffer | undefined
-  #lent: Buffer[] = []
-  #spare: Buffer | undefined
+import type { Memory } from './memory.ts'
 
-  constructor(size: number) {
-    this.#size = size
+/** TLS yields a record at a time, which is no larger. */
+const smallBytes = 16 << 10
+
+/** What a broker's socket reads into. The bytes go to the app uncopied, so a pending write still points into it. */
+export interface ReadBuffers {
+  next(): Buffer
+  /** `length` bytes were read, `toCome` more belong to their frame, and the app may not have taken them yet. */
+  read(length: number, toCome: number, writePending: boolean): void
+  /** Both sockets are closed. */
+  release(): void
+}
+
+/** A paused TLS socket still yields the records that it has, so a buffer with a pending write is left to that write. */
+export class TlsReadBuffers implements ReadBuffers {
+  #buffer: Buffer | undefined
+
+  next(): Buffer {
+    this.#buffer ??= Buffer.allocUnsafeSlow(smallBytes)
+    return this.#buffer
+  }
+
+  read(_length: number, _toCome: number, writePending: boolean): void {
+    if (writePending) this.#buffer = undefined
+  }
+
+  release(): void {}
+}
+
+/** A plain socket reads nothing until its write has drained, so one buffer serves: a large one if there is one to borrow. */
+export class PlainReadBuffers implements ReadBuffers {
+  readonly #memory: Memory
+  readonly #small = Buffer.allocUnsafeSlow(smallBytes)
+  #large: Buffer | undefined
+
+  constructor(memory: Memory) {
+    this.#memory = memory
   }
 
   next(): Buffer {
-    if (!this.#current) {
-      this.#current = this.#spare ?? Buffer.allocUnsafeSlow(this.#size)
-      this.#spare = undefined
-    }
-    return this.#current
+    return this.#large ?? this.#small
   }
 
-  /** A pending write still points into the buffer last read. */
-  lend(): void {
-    if (this.#current) this.#lent.push(this.#current)
-    this.#current = undefined
+  read(length: number, toCome: number, writePending: boolean): void {
+    if (writePending) return
+    if (toCome > smallBytes) this.#large ??= this.#memory.lend()
+    // One large response is usually followed by another.
+    else if (toCome === 0 && !(length > smallBytes && this.#memory.plentiful)) this.release()
   }
 
-  /** No write is pending any more. */
-  reclaim(): void {
-    if (this.#lent.length === 0) return
-    this.#spare = this.#lent[0]
-    this.#lent = []
+  release(): void {
+    if (this.#large) this.#memory.giveBack(this.#large)
+    this.#large = undefined
   }
 }

@@ -112,5 +112,5 @@ test("every response that the sidecar offers, and that has a port by Kafka's sch
       rewritten.add(name)
     }
   }
-  expect(rewritten.size).toBe(6)
+  expect(rewritten.size).toBe(7)
 })

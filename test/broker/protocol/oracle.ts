@@ -59,6 +59,7 @@ const primitives: Record<string, fc.Arbitrary<unknown>> = {
   bool: fc.boolean(),
   int8: signed(8),
   int16: signed(16),
+  uint16: fc.nat(0xffff),
   int32: signed(32),
   int64: fc.bigInt({ min: -(2n ** 63n), max: 2n ** 63n - 1n }),
   string: fc.string({ unit: fc.constantFrom('a', 'Z', '.', 'é', '席', '🪑'), maxLength: 80, size: 'max' }),

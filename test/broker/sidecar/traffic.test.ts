@@ -44,6 +44,21 @@ describe.concurrent('traffic that is not about membership', () => {
     await t.expect.poll(async () => (await wrong.ask(apis.produce, 11, request)).nodeEndpoints).toEqual([leader])
   })
 
+  test('DescribeQuorum names the controllers by loopback ports', async (t) => {
+    const kafka = sharedKafka()
+    const { sidecar, wire } = await scene(t, kafka, 1)
+    const request = { topics: [{ topicName: '__cluster_metadata', partitions: [{ partitionIndex: 0 }] }] }
+    const controllerAt = async (port: number) =>
+      (await (await wire(port)).ask(apis.describeQuorum, 2, request)).nodes[0]!.listeners[0]!
+    const [direct, proxied] = [
+      await controllerAt(portOf(kafka.bootstrap)),
+      await controllerAt((await sidecar('pod')).port),
+    ]
+    t.expect(proxied).toEqual({ name: direct.name, host: '127.0.0.1', port: t.expect.any(Number) })
+    t.expect(proxied.port).not.toBe(direct.port)
+    t.expect((await (await wire(proxied.port)).ask(apis.describeCluster, 1, { endpointType: 2 })).errorCode).toBe(0)
+  })
+
   test('records sent with acks=0 all arrive, though the producer closes at once', async (t) => {
     const kafka = sharedKafka()
     const { name, sidecar, consumer } = await scene(t, kafka, 1)
@@ -103,7 +118,7 @@ describe.concurrent('traffic that is not about membership', () => {
     const [direct, proxied] = [await wire(portOf(kafka.bootstrap)), await wire((await sidecar('pod')).port)]
     const hello = { clientSoftwareName: 'test', clientSoftwareVersion: '1' }
     const offer = await direct.ask(apis.apiVersions, 4, hello)
-    const caps = { [apis.fetch.key]: { maxVersion: 15 }, 55: { maxVersion: 1 } }
+    const caps = { [apis.fetch.key]: { maxVersion: 15 } }
     const narrowed = await proxied.ask(apis.apiVersions, 4, hello)
     t.expect(narrowed.apiKeys).toEqual(offer.apiKeys.map((range) => ({ ...range, ...caps[range.apiKey] })))
     t.expect(narrowed.finalizedFeatures).toEqual(offer.finalizedFeatures)

@@ -1,62 +1,22 @@
 import { createHash, randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
-import { connect, createServer, type Socket } from 'node:net'
+import { get as httpGet } from 'node:http'
+import { connect, type Socket } from 'node:net'
 import { join } from 'node:path'
 import { Duplex } from 'node:stream'
 import { TLSSocket } from 'node:tls'
 import fc from 'fast-check'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { issue } from '../../../operator/webhook/certificates.ts'
 import * as apis from '../../../protocol/apis/index.ts'
-import { FrameSplitter, frame } from '../../../protocol/frames.ts'
-import { portOf } from '../../../sidecar/brokers/listeners.ts'
-import { startSidecar } from '../../../sidecar/sidecar.ts'
+import { frame } from '../../../protocol/frames.ts'
 import { scratch } from '../../support/scratch.ts'
 import { uuid } from './bare-conversation.ts'
-import { WireClient } from './wire-client.ts'
+import { eventually, replying, stage } from './stage.ts'
+import type { WireClient } from './wire-client.ts'
 
-const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 60_000, interval: 20 })
 const fetchRequest = (client: WireClient) => client.encode(apis.fetch, 11, {})
-
-/** Answers every request with its correlation id and then `body`. */
-const replying = (body: Buffer) => (socket: Socket) => {
-  const splitter = new FrameSplitter(2 ** 31)
-  socket.on('data', (chunk) => {
-    for (const payload of splitter.push(chunk)) socket.write(frame(payload.subarray(4, 8), body))
-  })
-}
-
-/** A sidecar in front of a broker that does as it is told. Any brokers in `before` are tried first. */
-async function stage(serve: (socket: Socket) => void, { before = [], host = '127.0.0.1', tls }: any = {}) {
-  const broker = createServer((socket) => serve(socket.on('error', () => {})))
-  await once(broker.listen(0, '127.0.0.1'), 'listening')
-  const logs: string[] = []
-  const upstream = [...before, { host, port: portOf(broker) }]
-  const options = { upstream, listen: 0, httpPort: 0, groups: ['g'], instanceId: 'pod', leaveGraceMs: 60_000, tls }
-  const sidecar = await startSidecar(options, { write: (line) => void logs.push(line) })
-  const clients: WireClient[] = []
-  onTestFinished(async () => {
-    await Promise.all(clients.map((each) => each.close()))
-    broker.close()
-    void sidecar.drain()
-  })
-  const get = (path: string) => fetch(`http://127.0.0.1:${sidecar.httpPort}${path}`)
-  const metric = async (name: string) =>
-    Number((await (await get('/metrics')).text()).split(`\nseatkeeper_sidecar_${name} `)[1]!.split('\n')[0])
-  const client = async () => clients[clients.push(await WireClient.connect(sidecar.port)) - 1]!
-
-  /** The value at which a counter comes to rest. */
-  async function plateau(name: string) {
-    const readings: number[] = []
-    await eventually(async () => {
-      readings.unshift(await metric(name))
-      expect(readings[0]! > 0 && readings[0] === readings[10]).toBe(true)
-    })
-    return readings[0]!
-  }
-  return { sidecar, broker, logs, get, metric, plateau, client }
-}
 
 // The kernel's socket buffers hold some tens of megabytes at most.
 const flood = 96 << 20
@@ -159,23 +119,6 @@ test('a TLS failure after the handshake closes both sides, though the broker doe
   expect(logs.join()).toContain('bad record mac')
 })
 
-test('a bootstrap broker that is down is passed over, and logged once', async () => {
-  const down = await stage(() => {})
-  const address = { host: '127.0.0.1', port: portOf(down.broker) }
-  const { client, logs, metric } = await stage(replying(Buffer.alloc(2)), { before: [address] })
-  down.broker.close()
-  for (const _ of [1, 2]) await (await client()).ask(apis.heartbeat, 0, {})
-  expect(logs.filter((line) => line.includes(`Cannot connect to 127.0.0.1:${address.port}`))).toHaveLength(1)
-  expect(await metric('connect_failures_total')).toBe(1)
-})
-
-test('it is healthy with no broker, and closes connections that it cannot serve', async () => {
-  const { broker, client, get } = await stage(() => {})
-  broker.close()
-  await (await client()).closed
-  expect([(await get('/healthz')).status, (await get('/other')).status]).toEqual([200, 404])
-})
-
 test('/terminating is noted, and a drain lasts until the app has closed', async () => {
   const { sidecar, client, get, metric } = await stage(replying(Buffer.alloc(2)))
   const app = await client()
@@ -195,4 +138,54 @@ test('the app port is not open on other addresses of this machine', async ({ ski
   const { sidecar } = await stage(() => {})
   await expect(once(connect(sidecar.port, '127.0.0.2'), 'connect')).rejects.toThrow('ECONNREFUSED')
   expect((await fetch(`http://127.0.0.2:${sidecar.httpPort}/healthz`)).status).toBe(200)
+})
+
+test.for([
+  ['another address of the pod', '127.0.0.1', '127.0.0.2'],
+  ["a mesh's proxy", '127.0.0.6', '127.0.0.1'],
+])('/terminating is refused by way of %s', async ([, localAddress, host], { skip }) => {
+  skip(process.platform !== 'linux', 'only Linux answers on all of 127.0.0.0/8')
+  const { sidecar, metric } = await stage(() => {})
+  const [response] = await once(
+    httpGet({ host, localAddress, port: sidecar.httpPort, path: '/terminating' }),
+    'response',
+  )
+  expect([response.resume().statusCode, await metric('terminating')]).toEqual([403, 0])
+})
+
+test('more readers than there are large buffers each get their own bytes, stalled or not', async () => {
+  const size = 5 << 20
+  const noise = randomBytes(size + 100)
+  let served = 0
+  const { client, plateau } = await stage((socket) => replying(noise.subarray(served, size + served++))(socket))
+  const apps: WireClient[] = []
+  for (let count = 1; count <= 40; count++) {
+    apps.push(await client())
+    await eventually(() => expect(served).toBe(count))
+  }
+  const intact = apps.map(async (app, index) => {
+    app.socket.pause().write(fetchRequest(app))
+    return (await app.next()).subarray(4).equals(noise.subarray(index, size + index))
+  })
+  await plateau('bytes_total{from="broker"}')
+  for (const app of apps) app.socket.resume()
+  expect(await Promise.all(intact)).toEqual(apps.map(() => true))
+})
+
+test('large responses that must be rewritten take turns, and one that never ends gives way when its app closes', async () => {
+  const topics = Array(40_000).fill({ name: 'x'.repeat(150) })
+  const body = apis.metadata.response.encode(1, { brokers: [{ host: 'kafka', port: 1 }], topics })
+  let connections = 0
+  const { client, plateau } = await stage((socket) => {
+    if (connections++ > 0) return replying(body)(socket)
+    socket.once('data', (request) => socket.write(frame(request.subarray(8, 12), body).subarray(0, 100)))
+  })
+  const stuck = await client()
+  stuck.socket.write(stuck.encode(apis.metadata, 1, {}))
+  await plateau('bytes_total{from="broker"}')
+  const answers = [1, 2, 3].map(async () => (await client()).ask(apis.metadata, 1, {}))
+  expect(await plateau('bytes_total{from="broker"}')).toBeLessThan(body.length)
+  await stuck.close()
+  for (const answer of await Promise.all(answers))
+    expect([answer.brokers[0]!.host, answer.topics.length]).toEqual(['127.0.0.1', topics.length])
 })
