@@ -6,6 +6,7 @@ const groups = {
   statefulsets: '/apis/apps/v1',
   leases: '/apis/coordination.k8s.io/v1',
   mutatingwebhookconfigurations: '/apis/admissionregistration.k8s.io/v1',
+  tokenreviews: '/apis/authentication.k8s.io/v1',
   events: '/api/v1',
   namespaces: '/api/v1',
   nodes: '/api/v1',

@@ -1,10 +1,12 @@
 import 'reflect-metadata'
-import { KeyObject, webcrypto, X509Certificate } from 'node:crypto'
+import { KeyObject, randomUUID, webcrypto, X509Certificate } from 'node:crypto'
 import { SubjectAlternativeNameExtension, X509CertificateGenerator } from '@peculiar/x509'
 
 export interface KeyPair {
   cert: string
   key: string
+  /** The certificates that vouch for this one and its successor. */
+  authorities?: string
 }
 
 const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' }
@@ -16,7 +18,8 @@ export const expiryOf = ({ cert }: KeyPair): number => Date.parse(new X509Certif
 export async function issue(host: string, now: number, lifetimeMs: number): Promise<KeyPair> {
   const keys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify'])
   const certificate = await X509CertificateGenerator.createSelfSigned({
-    name: 'CN=seatkeeper',
+    // OpenSSL tries only the first trusted certificate of a name.
+    name: `CN=seatkeeper-${randomUUID()}`,
     notBefore: new Date(now - clockSkewMs),
     notAfter: new Date(now + lifetimeMs),
     signingAlgorithm: algorithm,
