@@ -118,7 +118,6 @@ export class Keeper {
       rivals: cache.rivalsOf(resource),
       previousLookAt: this.#previousLookAt,
       webhookReady: webhookReady(),
-      reports: new Map(),
       held: new Set<string>(),
     }
     const confirmed = new Set<string>()

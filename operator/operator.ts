@@ -6,6 +6,7 @@ import { Api } from '../kubernetes/api.ts'
 import { pathOf } from '../kubernetes/paths.ts'
 import type { SidecarSettings } from '../seats/admission/sidecar-container.ts'
 import { digest } from '../seats/model/digest.ts'
+import { Channel } from './channel/channel.ts'
 import { control } from './controller.ts'
 import { Cache } from './kubernetes/cache.ts'
 import { Election, type Term } from './kubernetes/election.ts'
@@ -15,7 +16,7 @@ import { listenEverywhere } from './listen.ts'
 import { Metrics } from './metrics.ts'
 import { admitter } from './webhook/admission.ts'
 import { serveWebhook } from './webhook/server.ts'
-import { keepTrust, readKeyPair, type Trust } from './webhook/trust.ts'
+import { keepTrust, readKeyPair, serviceHostOf, type Trust } from './webhook/trust.ts'
 
 export interface OperatorSettings extends Trust {
   /** One empty name means all. */
@@ -23,6 +24,9 @@ export interface OperatorSettings extends Trust {
   clusterName?: string
   webhookPort: number
   httpPort: number
+  /** Without it no sidecar reports. */
+  channelPort?: number
+  podLogs?: boolean
   certificateDir?: string
   sidecar: SidecarSettings
 }
@@ -60,12 +64,18 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   const clusterName = settings.clusterName ?? (await clusterNameOf(urgent))
   await cache.start(urgent, settings.watchNamespaces, log, signal)
 
-  const { certificateDir, sidecar } = settings
+  const { certificateDir, channelPort: port, podLogs } = settings
+  const channel = port ? new Channel({ host: serviceHostOf(settings), port }, cache, metrics.registry, log) : undefined
+  const sidecar = (): SidecarSettings => ({ ...settings.sidecar, channel: channel?.settings })
   const stopWebhook = await serveWebhook(
     {
       port: settings.webhookPort,
       admit: admitter({ api: urgent, cache, connections, clusterName, sidecar }),
-      keyPair: () => (certificateDir ? readKeyPair(certificateDir) : keepTrust(urgent, settings)),
+      async keyPair() {
+        const pair = await (certificateDir ? readKeyPair(certificateDir) : keepTrust(urgent, settings))
+        channel?.present(pair)
+        return pair
+      },
       refreshMs: Math.min(trustRefreshMs, settings.certificateLifetime / 20),
       metrics,
       log,
@@ -76,9 +86,11 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   log.info({ clusterName }, 'Serving the webhook')
 
   const webhookReady = (): boolean => performance.now() - readyAt >= webhookSettleMs
-  const workloads = new Workloads(api, cache)
-  const lead = (term: Term): void =>
+  const workloads = new Workloads(api, cache, { reportsOf: (pods) => channel?.reportsOf(pods) ?? new Map(), podLogs })
+  const lead = (term: Term): void => {
+    channel?.serve(term.signal)
     control({ api, cache, workloads, connections, metrics, log, term, clusterName, webhookReady })
+  }
   const election = new Election(
     urgent,
     { namespace: settings.namespace, name: settings.name, identity: hostname(), lead },

@@ -15,6 +15,7 @@ export interface Readings {
   connections(): number
   brokers(): number
   terminating(): boolean
+  reporting(): boolean
   groups: ReadonlyMap<string, { slotsInUse: number; events: Record<GroupEvent, number> }>
 }
 
@@ -40,6 +41,7 @@ export function createRegistry({ tally, groups, ...now }: Readings): Registry {
   define('connections', 'Open connections from the app.', [], () => [[{}, now.connections()]])
   define('brokers', 'Broker addresses that have a loopback port.', [], () => [[{}, now.brokers()]])
   define('terminating', '1 once the pod is terminating.', [], () => [[{}, Number(now.terminating())]])
+  define('reporting', '1 while it reports to the operator.', [], () => [[{}, Number(now.reporting())]])
   define('slots', 'Instance ids that a connected consumer uses.', ['group'], () =>
     [...groups].map(([group, { slotsInUse }]) => [{ group }, slotsInUse]),
   )

@@ -9,6 +9,7 @@ import { Group, type Pod } from './groups/group.ts'
 import { serveHttp } from './http.ts'
 import { createLogger } from './log.ts'
 import { createRegistry, Tally } from './metrics.ts'
+import { type OperatorOptions, Reporter } from './operator/reporter.ts'
 import { relay } from './relay/connection.ts'
 import { Memory } from './relay/memory.ts'
 import { treatRequests } from './requests.ts'
@@ -24,6 +25,7 @@ export interface SidecarOptions {
   tls?: TlsFiles
   stateDir?: string
   avoidPorts?: number[]
+  operator?: OperatorOptions
 }
 
 export interface Sidecar {
@@ -43,8 +45,11 @@ export async function startSidecar(options: SidecarOptions, logTo: DestinationSt
   const { instanceId, sessionTimeoutMs = 0, leaveGraceMs } = options
   const log = createLogger(instanceId, logTo)
   const tally = new Tally()
-  const pod: Pod = { instanceId, sessionTimeoutMs, leaveGraceMs, log, terminating: false, after, changed() {} }
+  const changed = (): void => reporter?.changed()
+  const pod: Pod = { instanceId, sessionTimeoutMs, leaveGraceMs, log, terminating: false, after, changed }
   const groups = new Map(options.groups.map((id) => [id, new Group(id, pod)]))
+  const report = () => ({ terminating: pod.terminating, slots: [...groups.values()].flatMap((each) => each.report()) })
+  const reporter = options.operator && new Reporter({ ...options.operator, stateDir: options.stateDir, report, log })
   const upstream = new Upstream(options.tls, log, tally)
   const connections = new Set<Promise<void>>()
   const treat = treatRequests(groups, (broker) => listeners.localAddressOf(broker), log)
@@ -65,6 +70,7 @@ export async function startSidecar(options: SidecarOptions, logTo: DestinationSt
   function terminate(): void {
     if (!pod.terminating) log.info('Terminating: every seat is kept from now on.', { event: 'terminating' })
     pod.terminating = true
+    changed()
   }
 
   const registry = createRegistry({
@@ -73,6 +79,7 @@ export async function startSidecar(options: SidecarOptions, logTo: DestinationSt
     connections: () => connections.size,
     brokers: () => listeners.brokerCount,
     terminating: () => pod.terminating,
+    reporting: () => reporter?.connected ?? false,
   })
   const port = await listeners.start(options.listen, options.upstream)
   const http = options.httpPort === undefined ? undefined : await serveHttp(options.httpPort, registry, terminate)
@@ -83,11 +90,13 @@ export async function startSidecar(options: SidecarOptions, logTo: DestinationSt
     upstream: options.upstream.map(formatAddress),
     groups: options.groups,
   })
+  reporter?.run()
 
   async function drain(): Promise<void> {
     terminate()
     while (connections.size > 0) await Promise.all(connections)
     listeners.close()
+    reporter?.stop()
     http?.close().closeAllConnections()
   }
   return { ...ports, drain }

@@ -22,7 +22,8 @@ logLevel: info
 
 # All replicas serve the webhook, and one acts. Two or more get a disruption budget.
 replicas: 2
-# For several dozen groups. For 1,000, request 300m and 320Mi.
+# For several dozen groups. For 1,000, request 300m and 320Mi, and 64Mi more for each 1,000 pods in Proxy mode.
+# The memory limit decides how many sidecars may report: 2,048 under 512Mi, and 10,240 under 1Gi.
 resources:
   requests: { cpu: 50m, memory: 192Mi }
   limits: { memory: 512Mi }
@@ -51,8 +52,9 @@ crd:
 rbac:
   # The only Secrets, by name, that the operator may get in watched namespaces. Empty means any. It can never list them.
   secretNames: []
-  # Lets the operator open pod logs, to see an app exit before its mesh proxy. Without it a release waits for the proxy.
-  podLogs: true
+  # Lets the operator open pod logs, to see an app exit before its mesh proxy does. Turn it on for Env-mode pods beside a
+  # proxy that is slow to stop, or their scale-downs wait for it. In Proxy mode the sidecar reports the app's leave.
+  podLogs: false
   # Adds ConsumerGroups to the built-in view, edit and admin roles.
   aggregate: true
 
@@ -66,10 +68,17 @@ webhook:
     # Empty means a self-signed CA of the release's own. Another issuer must fill in ca.crt.
     issuerRef: {}
 
+# Sidecars call the operator on this port, to report on their consumers. Changes reach a pod at its next start.
+channel:
+  enabled: true
+  port: 9444
+
 networkPolicy:
   enabled: false
   # Peers that may call the webhook. Empty means any, since the API server's address differs between clusters.
   webhookFrom: []
+  # Peers that may call the channel. Empty means the pods with Seatkeeper's label, in any namespace.
+  channelFrom: []
   # Peers that may scrape metrics. Empty means any.
   metricsFrom: []
   # Egress rules, which must cover DNS, the API server and the brokers. Empty leaves egress open.

@@ -71,6 +71,8 @@ export function define(command: Command): void {
     .option('--webhook-name <name>', 'its MutatingWebhookConfiguration', 'seatkeeper')
     .option('--webhook-port <port>', 'the port for admissions', argument.port, 9443)
     .option('--http-port <port>', 'the port for /healthz, /readyz and /metrics', argument.port, 8080)
+    .option('--channel-port <port>', "the port for sidecars' reports, here and on its Service", argument.port)
+    .option('--pod-logs', 'open the logs of a pod that does not report, to see its app exit before its mesh proxy')
     .option('--certificate-dir <dir>', 'serve tls.crt and tls.key from here, and make no certificate')
     .addOption(
       new Option('--certificate-lifetime <duration>', 'of the certificates that it makes')

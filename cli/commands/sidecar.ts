@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Command, InvalidArgumentError } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { Address } from '../../protocol/address.ts'
+import type { OperatorOptions } from '../../sidecar/operator/reporter.ts'
 import { startSidecar } from '../../sidecar/sidecar.ts'
 import * as argument from '../arguments.ts'
 
@@ -17,6 +18,9 @@ interface Options extends argument.TlsOptions {
   leaveGraceMs: number
   stateDir?: string
   avoidPort?: number[]
+  operator?: Address
+  operatorToken?: string
+  operatorCa?: string
 }
 
 export function define(command: Command): void {
@@ -39,6 +43,9 @@ export function define(command: Command): void {
       "a port of the app's, which no broker gets; may be repeated",
       argument.each(argument.port),
     )
+    .option('--operator <host:port>', "report to the operator's channel", argument.address)
+    .option('--operator-token <file>', "the pod's token for the operator")
+    .addOption(new Option('--operator-ca <pem>', 'the certificates that vouch for it').env('SEATKEEPER_OPERATOR_CA'))
     .action(run)
   argument.addTlsOptions(command)
 }
@@ -49,6 +56,7 @@ async function run(options: Options): Promise<void> {
     groups: options.group,
     avoidPorts: options.avoidPort,
     tls: argument.tlsFilesOf(options),
+    operator: operatorOf(options),
   }
   // Set up first, so that a signal during the start is not fatal.
   const signalled = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve))
@@ -59,6 +67,12 @@ async function run(options: Options): Promise<void> {
   await signalled
   await Promise.race([sidecar.drain(), sleep(drainDeadlineMs)])
   process.exit(0)
+}
+
+function operatorOf({ operator, operatorToken, operatorCa }: Options): OperatorOptions | undefined {
+  if (!operator) return undefined
+  if (!operatorToken || !operatorCa) throw new Error('Give --operator-token and --operator-ca with --operator.')
+  return { address: operator, tokenFile: operatorToken, authorities: operatorCa }
 }
 
 const parseMs = argument.wholeNumber(0, 2 ** 31 - 1, 'a number of milliseconds')

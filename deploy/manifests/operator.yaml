@@ -61,10 +61,6 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
-  # The end of an app's log shows its exit while a mesh proxy keeps the pod alive. One byte at most is read, and none kept.
-  - apiGroups: [""]
-    resources: [pods/log]
-    verbs: [get]
   # The readiness gate.
   - apiGroups: [""]
     resources: [pods/status]
@@ -91,6 +87,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get]
+  # Asks which pod a sidecar's token belongs to. Nothing is stored.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
   # Its UID names the cluster in instance ids.
   - apiGroups: [""]
     resources: [namespaces]
@@ -232,6 +232,8 @@ spec:
     app.kubernetes.io/component: operator
   ports:
     - {name: https, port: 443, targetPort: webhook, protocol: TCP}
+    # The prefix tells a mesh to pass the bytes on as they are.
+    - {name: tcp-channel, port: 9444, targetPort: channel, protocol: TCP}
 ---
 # Source: seatkeeper/templates/deployment.yaml
 apiVersion: apps/v1
@@ -315,6 +317,7 @@ spec:
             - --webhook-name=seatkeeper
             - --webhook-port=9443
             - --http-port=8080
+            - --channel-port=9444
             - --log-level=info
             - --sidecar-image=$(SIDECAR_IMAGE)
             - --sidecar-pull-policy=IfNotPresent
@@ -322,6 +325,7 @@ spec:
           ports:
             - {name: webhook, containerPort: 9443, protocol: TCP}
             - {name: http, containerPort: 8080, protocol: TCP}
+            - {name: channel, containerPort: 9444, protocol: TCP}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2

@@ -79,6 +79,15 @@ export class Cache {
     return this.#resources.get(key)
   }
 
+  pod(namespace: string, name: string): PodView | undefined {
+    return this.#pods.get(keyOf(namespace, name))
+  }
+
+  /** For news of a pod that does not come from the API server. */
+  touch(namespace: string, name: string): void {
+    for (const key of this.#concernedBy(this.pod(namespace, name))) this.onChange(key)
+  }
+
   resourcesNaming(namespace: string, statefulSet: string): Resource[] {
     return this.#resources.find(setKey(namespace, statefulSet))
   }

@@ -3,6 +3,7 @@ import { type Api, failedWith } from '../../kubernetes/api.ts'
 import { pathOf } from '../../kubernetes/paths.ts'
 import { sidecarName } from '../../seats/admission/sidecar-container.ts'
 import { placeOf } from '../../seats/model/identity.ts'
+import type { Report } from '../../seats/model/report.ts'
 import type { Spec } from '../../seats/model/resource.ts'
 import { appOf, type Container, type Pod, type StatefulSet, wants } from '../../seats/model/workload.ts'
 
@@ -20,10 +21,16 @@ const forgetAfterMs = 60_000
 const keyOf = (pod: Pod, { name }: Container): string => `${pod.uid}/${name}`
 const runs = ({ state }: Container): boolean => state === 'running'
 
+/** A consumer that is connected runs, and one that has left needs no exit. One that only disconnected may do either. */
+function tellsEnough(report: Report | undefined, { groupId }: Spec): boolean {
+  const slots = report?.slots.filter((slot) => slot.groupId === groupId) ?? []
+  return slots.length > 0 && slots.every(({ state }) => state === 'Connected' || state === 'Left')
+}
+
 /** The app containers of a pod that is going for good, if another container could hide their exit. */
-export function mayExitUnreported(pod: Pod, sets: StatefulSet[], spec: Spec): Container[] {
+export function mayExitUnreported(pod: Pod, sets: StatefulSet[], spec: Spec, report?: Report): Container[] {
   const place = placeOf(pod.name)
-  if (!place || pod.deletedAt === undefined) return []
+  if (!place || pod.deletedAt === undefined || tellsEnough(report, spec)) return []
   const set = sets.find(({ name }) => name === place.statefulSet)
   if (wants(set, place.ordinal) && set.labelled && spec.statefulSets.includes(set.name)) return []
   const app = appOf(pod.containers, spec.containers)

@@ -10,7 +10,14 @@ import type { Cache } from './cache.ts'
 import { Exits, mayExitUnreported } from './exits.ts'
 import { podOf, type StatefulSetView, statefulSetOf } from './views.ts'
 
-export type Workload = Pick<World, 'statefulSets' | 'deployments' | 'pods' | 'unreachableNodes'>
+export type Workload = Pick<World, 'statefulSets' | 'deployments' | 'pods' | 'unreachableNodes' | 'reports'>
+
+/** What is known of pods beyond their status. */
+export interface Insight {
+  reportsOf: (pods: Pod[]) => World['reports']
+  /** Whether their logs may be opened. */
+  podLogs?: boolean
+}
 
 const maxAgeMs = { node: 2000, deployment: 10_000 }
 
@@ -18,11 +25,13 @@ const maxAgeMs = { node: 2000, deployment: 10_000 }
 export class Workloads {
   readonly #api: Api
   readonly #cache: Cache
+  readonly #insight: Insight
   readonly #exits: Exits
   readonly #facts = new ReadCache<boolean>()
   readonly #unlabelled = new ReadCache<Pod[]>({ fallbackMs: 30_000 })
 
-  constructor(api: Api, cache: Cache) {
+  constructor(api: Api, cache: Cache, insight: Insight) {
+    this.#insight = insight
     this.#api = api
     this.#cache = cache
     this.#exits = new Exits(api)
@@ -48,11 +57,19 @@ export class Workloads {
       ),
     ])
     const reported = [...new Map([...labelled, ...unlabelled.flat()].map((pod) => [pod.name, pod])).values()]
-    for (const pod of reported) {
-      for (const container of mayExitUnreported(pod, statefulSets, spec)) this.#exits.ask(namespace, pod, container)
+    const reports = this.#insight.reportsOf(reported)
+    for (const pod of this.#insight.podLogs ? reported : []) {
+      for (const container of mayExitUnreported(pod, statefulSets, spec, reports.get(pod.uid)))
+        this.#exits.ask(namespace, pod, container)
     }
     const pods = reported.map((pod) => this.#exits.applyTo(pod))
-    return { statefulSets, deployments, pods, unreachableNodes: await this.#unreachableNodes(pods, maxAgeMs.node) }
+    return {
+      statefulSets,
+      deployments,
+      pods,
+      reports,
+      unreachableNodes: await this.#unreachableNodes(pods, maxAgeMs.node),
+    }
   }
 
   /** The same, with these pods and their StatefulSets as the API server has them now. */
@@ -73,6 +90,7 @@ export class Workloads {
         ...rawSets.flatMap((set) => (set ? statefulSetOf(set) : [])),
       ],
       pods,
+      reports: this.#insight.reportsOf(pods),
       unreachableNodes: await this.#unreachableNodes(pods, maxAgeMs.node),
     }
   }

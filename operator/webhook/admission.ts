@@ -21,7 +21,7 @@ export interface Admitting {
   cache: Cache
   connections: Connections
   clusterName: string
-  sidecar: SidecarSettings
+  sidecar: () => SidecarSettings
 }
 
 const listMaxAgeMs = 250
@@ -50,6 +50,6 @@ export function admitter({ api, cache, connections, clusterName, sidecar }: Admi
     // Without a sidecar the pod still works, with the broker settings in its template.
     if (connection && 'reason' in connection) return { skipped: connection.message }
     const injection = injectionFor([first, ...others], place, { cluster: clusterName, connection, now: Date.now() })
-    return { patch: patchFor(pod, injection, sidecar), instanceId: injection.instanceId }
+    return { patch: patchFor(pod, injection, sidecar()), instanceId: injection.instanceId }
   }
 }

@@ -14,11 +14,14 @@ export interface Trust {
   certificateLifetime: number
 }
 
+export const serviceHostOf = ({ name, namespace }: Trust): string => `${name}.${namespace}.svc`
+
 /** For a certificate that something else renews and announces, such as cert-manager. */
 export async function readKeyPair(directory: string): Promise<KeyPair> {
   return {
     cert: await readFile(join(directory, 'tls.crt'), 'utf8'),
     key: await readFile(join(directory, 'tls.key'), 'utf8'),
+    authorities: await readFile(join(directory, 'ca.crt'), 'utf8').catch(() => undefined),
   }
 }
 
@@ -57,7 +60,7 @@ export async function keepTrust(api: Api, trust: Trust): Promise<KeyPair> {
 
   const now = Date.now()
   const { valid, due, serving } = schedule(pairsIn(secret), now, certificateLifetime)
-  const successor = due ? [await issue(`${name}.${namespace}.svc`, now, certificateLifetime)] : []
+  const successor = due ? [await issue(serviceHostOf(trust), now, certificateLifetime)] : []
   const pairs = [...valid, ...successor].slice(-2)
   // The owner takes the key with it on uninstall.
   const ownerReferences = [
@@ -65,9 +68,10 @@ export async function keepTrust(api: Api, trust: Trust): Promise<KeyPair> {
   ]
   if (due) await store(api, trust, { name: `${name}-webhook`, ...secret?.metadata, ownerReferences }, pairs)
 
-  const caBundle = base64(pairs.map(({ cert }) => cert).join(''))
+  const authorities = pairs.map(({ cert }) => cert).join('')
+  const caBundle = base64(authorities)
   const behind = (configuration.webhooks ?? []).filter(({ clientConfig }) => clientConfig.caBundle !== caBundle)
   const webhooks = behind.map((webhook) => ({ name: webhook.name, clientConfig: { caBundle } }))
   if (webhooks.length > 0) await api.patch(webhookPath, 'strategic', { metadata: { resourceVersion }, webhooks })
-  return serving ?? (successor[0] as KeyPair)
+  return { ...(serving ?? (successor[0] as KeyPair)), authorities }
 }

@@ -1,4 +1,5 @@
 import { annotations, appOf, gatePrefix } from '../model/workload.ts'
+import { withChannel } from './channel.ts'
 import type { Injection } from './injection.ts'
 import { type SidecarSettings, sidecarFor, sidecarName } from './sidecar-container.ts'
 
@@ -42,10 +43,13 @@ function variableSteps({ spec }: PodManifest, { variables }: Injection): PatchSt
 
 function sidecarSteps({ spec }: PodManifest, injection: Injection, settings: SidecarSettings): PatchStep[] {
   if (!injection.proxy) return []
-  const { container, volume } = sidecarFor(injection, injection.proxy, settings, spec.securityContext?.runAsUser)
+  const own = sidecarFor(injection, injection.proxy, settings, spec.securityContext?.runAsUser)
+  const sidecar = { container: own.container, volumes: own.volume ? [own.volume] : [] }
+  const { container, volumes } = withChannel(sidecar, settings.channel)
   // Last, so that a mesh's proxy is up before it.
   const steps = [set('/spec/initContainers', [...without(spec.initContainers, [sidecarName]), container])]
-  if (volume) steps.push(set('/spec/volumes', [...without(spec.volumes, [volume.name]), volume]))
+  const names = volumes.map(({ name }) => name)
+  if (volumes.length > 0) steps.push(set('/spec/volumes', [...without(spec.volumes, names), ...volumes]))
   if (settings.pullSecrets.length > 0) {
     const ours = settings.pullSecrets.map((name) => ({ name }))
     steps.push(set('/spec/imagePullSecrets', [...without(spec.imagePullSecrets, settings.pullSecrets), ...ours]))

@@ -1,4 +1,5 @@
 import type { Pem } from '../model/connection.ts'
+import type { ChannelSettings } from './channel.ts'
 import { type Injection, sidecarPorts } from './injection.ts'
 import { sidecarHooks } from './sidecar-hooks.ts'
 
@@ -7,6 +8,7 @@ export interface SidecarSettings {
   pullPolicy: string
   pullSecrets: string[]
   resources: object
+  channel?: ChannelSettings
 }
 
 type ProxyTerms = NonNullable<Injection['proxy']>

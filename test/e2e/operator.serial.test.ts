@@ -1,4 +1,5 @@
 import { signalContainer } from './harness/app.ts'
+import { untilReporting } from './harness/channel.ts'
 import { instanceIdOf, kube, operatorPods, RELEASE, ref, test, until } from './harness/index.ts'
 import { leaseHolder, metricOf, scaleOperator, untilLeader } from './harness/leader.ts'
 import { pinned, releases, told, untilCounted, untilSeat } from './harness/story.ts'
@@ -35,6 +36,7 @@ test('a leader that is killed or frozen, or no operator at all, delays a release
   turnstile.open('app-2')
   await scenario.settled()
   expect(group.rebalances()).toBe(rebalances)
+  await untilReporting(scenario, 4)
 
   // Killed in a scale-down, which the frozen app keeps from ending before that.
   const second = await untilLeader()
@@ -71,6 +73,7 @@ test('a leader that is killed or frozen, or no operator at all, delays a release
   await scaleOperator(2)
   await scenario.stable(1)
   await app.untilReady()
+  await untilReporting(scenario, 1)
 
   expect(released()).toEqual(['app-3', 'app-2', 'app-1'])
   expect(app.status!.sizing.samplesMs.slice(0, samplesMs.length)).toEqual(samplesMs)

@@ -7,3 +7,6 @@ image:
 sidecar:
   resources:
     requests: { cpu: 2m }
+# For the test of an Env-mode pod beside a slow mesh proxy.
+rbac:
+  podLogs: true

@@ -17,7 +17,8 @@ const everything = {
   podLabels: { team: 'platform', 'app.kubernetes.io/component': 'other' },
   tolerations: [{ operator: 'Exists' }],
   sidecar: { pullSecrets: ['one', 'two'], resources: { limits: { memory: '99Mi' } } },
-  rbac: { secretNames: ['kafka'] },
+  rbac: { secretNames: ['kafka'], podLogs: true },
+  channel: { port: 7443 },
   webhook: { port: 10250, certManager: { enabled: true } },
   networkPolicy: { enabled: true, metricsFrom: [{ podSelector: {} }], egress: [{ ports: [{ port: 443 }] }] },
   monitoring: {
@@ -113,10 +114,10 @@ test('the operator has these permissions and no others', () => {
     '* nodes get',
     '* pods get,list,watch,delete',
     '* pods/eviction create',
-    '* pods/log get',
     '* pods/status patch',
     '* secrets get',
     '* statefulsets get,list,watch',
+    '* tokenreviews create',
     'seatkeeper leases create',
     'seatkeeper leases[seatkeeper] get,update',
     'seatkeeper secrets create',
@@ -126,7 +127,7 @@ test('the operator has these permissions and no others', () => {
 
 test('named namespaces confine the permissions, the watches, the webhook and the hook', () => {
   const granted = permissions(full, 'seatkeeper')
-  expect(granted.filter((line) => line.startsWith('*'))).toEqual(['* nodes get'])
+  expect(granted.filter((line) => line.startsWith('*'))).toEqual(['* nodes get', '* tokenreviews create'])
   expect(granted.filter((line) => line.includes('secrets'))).toEqual([
     '123 secrets[kafka] get',
     'shop secrets[kafka] get',
@@ -184,8 +185,32 @@ test("the webhook's port is kept out of a mesh and open in the network policy", 
   expect(ofKind(plain, 'NetworkPolicy')).toEqual([])
   expect(ofKind(full, 'NetworkPolicy')[0].spec).toMatchObject({
     policyTypes: ['Ingress', 'Egress'],
-    ingress: [{ ports: [{ port: 10250 }] }, { ports: [{ port: 8080 }], from: [{ podSelector: {} }] }],
+    ingress: [
+      { ports: [{ port: 10250 }] },
+      { ports: [{ port: 7443 }] },
+      { ports: [{ port: 8080 }], from: [{ podSelector: {} }] },
+    ],
   })
+})
+
+test('the operator opens pod logs exactly where it has the right to', () => {
+  expect(argsOf(plain)).not.toContain('--pod-logs')
+  expect(argsOf(full)).toContain('--pod-logs')
+  expect(permissions(full, 'seatkeeper')).toContain('shop pods/log get')
+})
+
+test("the channel's port leads from labelled pods through the Service to the operator", () => {
+  expect(argsOf(full)).toContain('--channel-port=7443')
+  expect(ofKind(full, 'Service')[0].spec.ports[1]).toMatchObject({ port: 7443, targetPort: 'channel' })
+  expect(podOf(full).spec.containers[0].ports).toContainEqual({ name: 'channel', containerPort: 7443, protocol: 'TCP' })
+  expect(ofKind(full, 'NetworkPolicy')[0].spec.ingress[1].from).toEqual([
+    { namespaceSelector: {}, podSelector: { matchLabels: { 'seatkeeper.dev/enabled': 'true' } } },
+  ])
+})
+
+test('with the channel off, its port and its right are gone', async () => {
+  const values = { channel: { enabled: false }, networkPolicy: { enabled: true }, crd: { install: false } }
+  expect(await template(values)).not.toMatch(/9444|channel|tokenreviews/)
 })
 
 test("with cert-manager, the certificate that is mounted is for the Service and fills the webhook's bundle", async () => {
@@ -234,6 +259,7 @@ test.each([
   ['registry', { image: { registry: 'https://registry.example' } }],
   ['repository', { image: { repository: 'seatkeeper:1' } }],
   ['port', { webhook: { port: 8080 } }],
+  ['channel.port', { webhook: { port: 9444 } }],
   ['memory', { sidecar: { resources: { limits: { memory: '64MB' } } } }],
 ])('a bad %s is refused by name', async (field, values) => {
   await expect(template(values)).rejects.toMatchObject({ stderr: expect.stringContaining(field) })

@@ -1,5 +1,7 @@
 {{- $name := include "seatkeeper.name" . }}
 {{- $port := toString .Values.webhook.port }}
+{{- $channel := and .Values.channel.enabled (toString .Values.channel.port) }}
+{{- if eq (toString $channel) $port }}{{ fail "channel.port and webhook.port are the same. Change one of them." }}{{ end }}
 {{- $certManager := .Values.webhook.certManager.enabled -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -52,6 +54,12 @@ spec:
             - --webhook-name={{ $name }}
             - --webhook-port={{ $port }}
             - --http-port=8080
+            {{- with $channel }}
+            - --channel-port={{ . }}
+            {{- end }}
+            {{- if .Values.rbac.podLogs }}
+            - --pod-logs
+            {{- end }}
             - --log-level={{ .Values.logLevel }}
             - --sidecar-image=$(SIDECAR_IMAGE)
             - --sidecar-pull-policy={{ .Values.image.pullPolicy }}
@@ -71,6 +79,9 @@ spec:
           ports:
             - {name: webhook, containerPort: {{ $port }}, protocol: TCP}
             - {name: http, containerPort: 8080, protocol: TCP}
+            {{- with $channel }}
+            - {name: channel, containerPort: {{ . }}, protocol: TCP}
+            {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2

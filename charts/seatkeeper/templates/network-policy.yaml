@@ -16,6 +16,19 @@ spec:
       from:
         {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- if .Values.channel.enabled }}
+    - ports:
+        - {port: {{ .Values.channel.port }}, protocol: TCP}
+      from:
+        {{- with $policy.channelFrom }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        - namespaceSelector: {}
+          podSelector:
+            matchLabels:
+              seatkeeper.dev/enabled: "true"
+        {{- end }}
+    {{- end }}
     - ports:
         - {port: 8080, protocol: TCP}
       {{- with $policy.metricsFrom }}

@@ -46,6 +46,12 @@
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get]
+{{- if .Values.channel.enabled }}
+# Asks which pod a sidecar's token belongs to. Nothing is stored.
+- apiGroups: [authentication.k8s.io]
+  resources: [tokenreviews]
+  verbs: [create]
+{{- end }}
 {{- if not .Values.clusterName }}
 # Its UID names the cluster in instance ids.
 - apiGroups: [""]

@@ -8,6 +8,10 @@ spec:
     {{- include "seatkeeper.selector" . | nindent 4 }}
   ports:
     - {name: https, port: 443, targetPort: webhook, protocol: TCP}
+    {{- if .Values.channel.enabled }}
+    # The prefix tells a mesh to pass the bytes on as they are.
+    - {name: tcp-channel, port: {{ .Values.channel.port }}, targetPort: channel, protocol: TCP}
+    {{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

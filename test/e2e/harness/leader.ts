@@ -8,9 +8,11 @@ import { kube, open, pathOf, ref } from './kube.ts'
 import { operatorPods, RELEASE } from './operator.ts'
 import { until } from './until.ts'
 
-/** The value of one series on one replica, or undefined if it has none. */
-export async function metricOf({ metadata }: any, series: string) {
-  const page = await text(await open(`${pathOf(ref('Pod', RELEASE, `${metadata.name}:8080`))}/proxy/metrics`))
+/** The value of one series on one pod, or undefined if it has none. */
+export async function metricOf({ metadata }: any, series: string, port = 8080) {
+  const page = await text(
+    await open(`${pathOf(ref('Pod', metadata.namespace, `${metadata.name}:${port}`))}/proxy/metrics`),
+  )
   const line = page.split('\n').find((each) => each.startsWith(`${series} `))
   return line === undefined ? undefined : Number(line.slice(series.length))
 }

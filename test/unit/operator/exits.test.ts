@@ -63,3 +63,13 @@ test("the log of a successor with the pod's name is no exit", async () => {
 test('without the right to open logs, the operator asks once', async () => {
   expect(await after([new ApiError(403, 'forbidden'), true, true])).toBe('running')
 })
+
+test.for([
+  [['Connected', 'Left'], []],
+  [['Left', 'Disconnected'], [app]],
+  [[], [app]],
+])('which logs are followed where the sidecar reports %j', ([states, followed]: any) => {
+  const slots = [...states.map((state) => ({ groupId: 'orders', state })), { groupId: 'audit', state: 'Left' }]
+  const spec: any = { groupId: 'orders', statefulSets: ['app'] }
+  expect(mayExitUnreported(pod, [set as any], spec, { terminating: true, slots })).toEqual(followed)
+})

@@ -8,6 +8,7 @@ test.concurrent.for([
   ['--upstream=kafka', 'HOST:PORT'],
   ['--instance-id=a b', 'letters, digits'],
   ['--session-timeout-ms=45s', 'a number of milliseconds'],
+  ['--operator=seatkeeper:9444', '--operator-token and --operator-ca'],
   ['--tls-cert=tls.crt', '--tls-key together'],
 ])('%s is refused with the mend', async ([flag, mend], { expect }) => {
   const { exitCode, stderr } = await execaNode(cli, [...valid, flag!], { reject: false })
