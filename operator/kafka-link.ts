@@ -1,11 +1,7 @@
 import { connect } from '../kafka/cluster.ts'
-import {
-  type Cluster,
-  type ClusterSettings,
-  type DescribedGroup,
-  KafkaFailure,
-  type TimeoutBounds,
-} from '../kafka/cluster-api.ts'
+import type { Cluster, DescribedGroup, TimeoutBounds } from '../kafka/cluster-api.ts'
+import type { GroupView } from '../reconciler/ports.ts'
+import { problemOf } from '../reconciler/problem.ts'
 import { topicsOf } from '../seats/decide/partitions.ts'
 import type { Connection } from '../seats/model/connection.ts'
 import { basesOf } from '../seats/model/identity.ts'
@@ -13,21 +9,11 @@ import type { Resource } from '../seats/model/resource.ts'
 import type { Observation, Problem } from '../seats/model/world.ts'
 import { ReadCache } from './read-cache.ts'
 
-export interface Look {
-  kafka?: Observation
-  problem?: Problem
-}
-
 const maxAgeMs = { clusterId: 60_000, bounds: 300_000, busyCensus: 20_000, census: 600_000 }
 /** A cluster's id and bounds hardly ever change, so an old answer is better than none. */
 const fallbackMs = 3_600_000
 /** A link that nobody has used for this long, as after a Secret was rotated, is closed. */
 const idleMs = 60_000
-
-export function problemOf(error: unknown): Problem {
-  if (error instanceof KafkaFailure) return { reason: error.reason, message: error.message }
-  throw error
-}
 
 /** One Kafka cluster under one set of credentials, shared by all the groups that use them. */
 export class Link {
@@ -38,12 +24,12 @@ export class Link {
   #joinedAt = performance.now()
   #census: { at: number; groupsByBaseId?: Map<string, string[]> } = { at: Number.NEGATIVE_INFINITY }
 
-  constructor(settings: ClusterSettings) {
-    this.cluster = connect(settings)
+  constructor(cluster: Cluster) {
+    this.cluster = cluster
   }
 
   /** Observes a group and changes nothing in it. */
-  async look({ spec, status }: Resource): Promise<Look> {
+  async observe({ spec, status }: Resource): Promise<GroupView> {
     const { cluster } = this
     const [group, generation] = await this.#describe(spec.groupId, status?.group?.generation)
     const topics = topicsOf(group.members)
@@ -70,6 +56,7 @@ export class Link {
     return {
       kafka: { ...group, clusterId, generation, bounds, partitionCounts, groupTimeoutMs, groupsByBaseId },
       problem,
+      client: cluster,
     }
   }
 
@@ -85,7 +72,7 @@ export class Link {
     return [fresh, fresh.epoch ?? generation]
   }
 
-  /** Listing every group is slow and only feeds a warning, so no look waits for it or fails with it. */
+  /** Listing every group is slow and only feeds a warning, so no pass waits for it or fails with it. */
   #groupsByBaseId(): Map<string, string[]> | undefined {
     const busy = this.#census.at - this.#joinedAt < maxAgeMs.busyCensus * 2
     if (performance.now() - this.#census.at >= (busy ? maxAgeMs.busyCensus : maxAgeMs.census)) {
@@ -119,7 +106,7 @@ export class Links {
       tls: tls && { ca: tls.ca?.text, cert: tls.cert?.text, key: tls.key?.text },
     }
     const key = JSON.stringify(settings)
-    const link = this.#links.get(key) ?? new Link(settings)
+    const link = this.#links.get(key) ?? new Link(connect(settings))
     this.#links.set(key, link)
     link.usedAt = performance.now()
     return link

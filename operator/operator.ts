@@ -7,13 +7,13 @@ import { pathOf } from '../kubernetes/paths.ts'
 import type { SidecarSettings } from '../seats/admission/sidecar-container.ts'
 import { digest } from '../seats/model/digest.ts'
 import { Channel } from './channel/channel.ts'
-import { control } from './controller.ts'
 import { Cache } from './kubernetes/cache.ts'
 import { Election, type Term } from './kubernetes/election.ts'
 import { Connections } from './kubernetes/secrets.ts'
 import { Workloads } from './kubernetes/workloads.ts'
 import { listenEverywhere } from './listen.ts'
 import { Metrics } from './metrics.ts'
+import { reconcileAll } from './reconcile-all.ts'
 import { admitter } from './webhook/admission.ts'
 import { serveWebhook } from './webhook/server.ts'
 import { keepTrust, readKeyPair, serviceHostOf, type Trust } from './webhook/trust.ts'
@@ -89,7 +89,7 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   const workloads = new Workloads(api, cache, { reportsOf: (pods) => channel?.reportsOf(pods) ?? new Map(), podLogs })
   const lead = (term: Term): void => {
     channel?.serve(term.signal)
-    control({ api, cache, workloads, connections, metrics, log, term, clusterName, webhookReady })
+    reconcileAll({ api, cache, workloads, connections, metrics, log, clusterName, webhookReady }, term)
   }
   const election = new Election(
     urgent,

@@ -1,8 +1,11 @@
 import { setMaxListeners } from 'node:events'
+import { isDeepStrictEqual } from 'node:util'
 import type { KubernetesObject } from '@kubernetes/client-node'
 import type { Logger } from 'pino'
 import type { Api } from '../../kubernetes/api.ts'
 import { keyOf, type Plural, pathOf } from '../../kubernetes/paths.ts'
+import { Mirror } from '../../reconciler/mirror.ts'
+import type { StoredResource } from '../../reconciler/ports.ts'
 import { areRivals } from '../../seats/model/claims.ts'
 import { basesOf, placeOf } from '../../seats/model/identity.ts'
 import type { Resource } from '../../seats/model/resource.ts'
@@ -19,11 +22,19 @@ const claimKeys = ({ namespace, spec }: Resource): string[] => [
   ...spec.statefulSets.map((name) => setKey(namespace, name)),
 ]
 
+/** By namespace, where the empty name stands for all. */
+type Mirrors<T> = Map<string, Mirror<T>>
+
+function confirm<T>(mirrors: Mirrors<T>, namespace: string, name: string, item: T | undefined, version: string): void {
+  const mirror = mirrors.get(namespace) ?? mirrors.get('')
+  mirror?.read(keyOf(namespace, name), item, Number(version))
+}
+
 /** The watched objects. It may be stale, so nothing is removed on its word alone. */
 export class Cache {
   /** Told the key of each ConsumerGroup that a change concerns. */
   onChange: (key: string) => void = () => {}
-  readonly #resources = new Store<Resource>(claimKeys)
+  readonly #resources = new Store<StoredResource>(claimKeys)
   // Under its own name, and under those whose pods' ids its own could be taken for.
   readonly #sets = new Store<StatefulSetView>(({ namespace, name }) =>
     basesOf(name).map((base) => setKey(namespace, base)),
@@ -33,32 +44,50 @@ export class Cache {
     ...pod.shutGates.map((name) => gateKey(pod.namespace, name)),
   ])
 
+  readonly #setMirrors: Mirrors<StatefulSetView> = new Map()
+  readonly #podMirrors: Mirrors<PodView> = new Map()
+
   /** Resolves once everything has been listed. */
   async start(api: Api, namespaces: string[], log: Logger, signal: AbortSignal): Promise<void> {
     setMaxListeners(0, signal)
     const watch = <Raw extends KubernetesObject, T>(
       plural: Plural,
       store: Store<T>,
+      mirrors: Mirrors<T>,
       read: (object: Raw) => T | undefined,
       concerned: (before: T | undefined, after: T | undefined, key: string) => string[],
       query?: Record<string, string>,
     ): Promise<void>[] => {
       const put = (key: string, item: T | undefined): void => {
+        if (isDeepStrictEqual(store.get(key), item)) return
         for (const each of concerned(store.put(key, item), item, key)) this.onChange(each)
       }
-      return namespaces.map((namespace) =>
-        follow(api, { path: pathOf(plural, namespace), query, read, put }, log, signal),
-      )
+      return namespaces.map((namespace) => {
+        const mirror = new Mirror(put)
+        mirrors.set(namespace, mirror)
+        return follow(api, { path: pathOf(plural, namespace), query, read, mirror }, log, signal)
+      })
     }
     await Promise.all([
-      ...watch('consumergroups', this.#resources, resourceOf, (before, after, key) =>
+      ...watch('consumergroups', this.#resources, new Map(), resourceOf, (before, after, key) =>
         before?.uid === after?.uid && before?.generation === after?.generation ? [] : [key],
       ),
-      ...watch('statefulsets', this.#sets, statefulSetOf, (_before, _after, key) => this.#naming(`set ${key}`)),
-      ...watch('pods', this.#pods, podOf, (before, after) => this.#concernedBy(after ?? before), {
+      ...watch('statefulsets', this.#sets, this.#setMirrors, statefulSetOf, (_before, _after, key) =>
+        this.#naming(`set ${key}`),
+      ),
+      ...watch('pods', this.#pods, this.#podMirrors, podOf, (before, after) => this.#concernedBy(after ?? before), {
         labelSelector: `${enabledLabel}=true`,
       }),
     ])
+  }
+
+  /** Takes what the API server has just said, so that a late watch cannot undo it. */
+  confirmPod(namespace: string, name: string, pod: PodView | undefined, version: string): void {
+    confirm(this.#podMirrors, namespace, name, pod?.labelled ? pod : undefined, version)
+  }
+
+  confirmStatefulSet(namespace: string, name: string, set: StatefulSetView | undefined, version: string): void {
+    confirm(this.#setMirrors, namespace, name, set, version)
   }
 
   #naming(indexKey: string): string[] {
@@ -75,7 +104,7 @@ export class Cache {
     return [...new Set([...this.#resources.entries().map(([key]) => key), ...waitedFor])]
   }
 
-  resource(key: string): Resource | undefined {
+  resource(key: string): StoredResource | undefined {
     return this.#resources.get(key)
   }
 

@@ -5,7 +5,8 @@ import type {
   V1Pod,
   V1StatefulSet,
 } from '@kubernetes/client-node'
-import type { Resource, Spec } from '../../seats/model/resource.ts'
+import type { StoredResource } from '../../reconciler/ports.ts'
+import type { Spec } from '../../seats/model/resource.ts'
 import type { Status } from '../../seats/model/status.ts'
 import {
   annotations,
@@ -108,11 +109,12 @@ export function statefulSetOf({ metadata = {}, spec, status }: V1StatefulSet): S
 }
 
 /** The API server has checked the object against the same schema and filled in its defaults. */
-export function resourceOf({ metadata = {}, spec, status }: ResourceObject): Resource {
+export function resourceOf({ metadata = {}, spec, status }: ResourceObject): StoredResource {
   return {
     name: metadata.name ?? '',
     namespace: metadata.namespace ?? '',
     uid: metadata.uid ?? '',
+    version: metadata.resourceVersion ?? '',
     generation: metadata.generation ?? 0,
     createdAt: timeOf(metadata.creationTimestamp),
     spec,

@@ -3,14 +3,14 @@ import type { KubernetesObject } from '@kubernetes/client-node'
 import type { Logger } from 'pino'
 import { type Api, ApiError, failedWith } from '../../kubernetes/api.ts'
 import { keyOf } from '../../kubernetes/paths.ts'
+import type { Mirror } from '../../reconciler/mirror.ts'
 
 export interface Watch<Raw, T> {
   path: string
   query?: Record<string, string>
   /** Keeps only what is needed of an object. Undefined ignores it. */
   read: (object: Raw) => T | undefined
-  /** Called for each object that was added or changed, and with undefined for each that is gone. */
-  put: (key: string, item: T | undefined) => void
+  mirror: Mirror<T>
   /** The server ends each request after this long. One that outlasts it has gone silent. */
   seconds?: number
 }
@@ -26,19 +26,15 @@ const keyFor = ({ metadata }: KubernetesObject): string => keyOf(metadata?.names
 /** Follows a collection until the signal aborts, through resets, expired versions and silence. Resolves after the first list. */
 export function follow<Raw extends KubernetesObject, T>(
   api: Pick<Api, 'list' | 'stream'>,
-  { path, query = {}, read, put, seconds = 20 }: Watch<Raw, T>,
+  { path, query = {}, read, mirror, seconds = 20 }: Watch<Raw, T>,
   log: Logger,
   signal: AbortSignal,
 ): Promise<void> {
-  let known = new Set<string>()
   let version: string | undefined
 
   async function list(): Promise<string> {
     const listed = await api.list(path, query, (object: Raw) => [keyFor(object), read(object)] as const)
-    const items = new Map(listed.items)
-    for (const key of known) if (!items.has(key)) put(key, undefined)
-    for (const [key, item] of items) put(key, item)
-    known = new Set(items.keys())
+    mirror.listed(new Map(listed.items), Number(listed.version))
     return listed.version
   }
 
@@ -46,10 +42,7 @@ export function follow<Raw extends KubernetesObject, T>(
     if (type === 'ERROR') throw new ApiError(object.code ?? 500, `The watch of ${path} ended: ${object.message}`)
     version = object.metadata?.resourceVersion
     if (type === 'BOOKMARK') return
-    const key = keyFor(object)
-    if (type === 'DELETED') known.delete(key)
-    else known.add(key)
-    put(key, type === 'DELETED' ? undefined : read(object))
+    mirror.watched(keyFor(object), type === 'DELETED' ? undefined : read(object), Number(version))
   }
 
   async function watch(resourceVersion: string): Promise<void> {

@@ -1,25 +1,29 @@
-import type { V1Node, V1Pod, V1StatefulSet } from '@kubernetes/client-node'
+import type { KubernetesObject, V1Node } from '@kubernetes/client-node'
 import { type Api, isRefusal } from '../../kubernetes/api.ts'
-import { pathOf } from '../../kubernetes/paths.ts'
+import { type Plural, pathOf } from '../../kubernetes/paths.ts'
+import type { Workload } from '../../reconciler/ports.ts'
 import { placeOf, setNameOf } from '../../seats/model/identity.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import { enabledLabel, type Pod } from '../../seats/model/workload.ts'
-import type { World } from '../../seats/model/world.ts'
 import { ReadCache } from '../read-cache.ts'
 import type { Cache } from './cache.ts'
 import { Exits, mayExitUnreported } from './exits.ts'
 import { podOf, type StatefulSetView, statefulSetOf } from './views.ts'
 
-export type Workload = Pick<World, 'statefulSets' | 'deployments' | 'pods' | 'unreachableNodes' | 'reports'>
-
 /** What is known of pods beyond their status. */
 export interface Insight {
-  reportsOf: (pods: Pod[]) => World['reports']
+  reportsOf: (pods: Pod[]) => Workload['reports']
   /** Whether their logs may be opened. */
   podLogs?: boolean
 }
 
+/** More objects than this are read with one list of their namespace. */
+const mostSingleReads = 32
 const maxAgeMs = { node: 2000, deployment: 10_000 }
+
+const setNamesOf = ({ spec, status }: Resource): string[] => [
+  ...new Set([...spec.statefulSets, ...(status?.seats.map(({ pod }) => setNameOf(pod)) ?? [])]),
+]
 
 /** Reads what runs a ConsumerGroup: from the cache, and from the API server what is not watched. */
 export class Workloads {
@@ -37,10 +41,15 @@ export class Workloads {
     this.#exits = new Exits(api)
   }
 
-  async read({ namespace, name, spec, status }: Resource): Promise<Workload> {
-    const names = [...new Set([...spec.statefulSets, ...(status?.seats.map(({ pod }) => setNameOf(pod)) ?? [])])]
-    const statefulSets = this.#cache.statefulSets(namespace, names)
-    const labelled = this.#cache.pods(namespace, names, name)
+  watched(resource: Resource, names = setNamesOf(resource)): { statefulSets: StatefulSetView[]; pods: Pod[] } {
+    const { namespace, name } = resource
+    return { statefulSets: this.#cache.statefulSets(namespace, names), pods: this.#cache.pods(namespace, names, name) }
+  }
+
+  async read(resource: Resource): Promise<Workload> {
+    const { namespace, spec, status } = resource
+    const names = setNamesOf(resource)
+    const { statefulSets, pods: labelled } = this.watched(resource, names)
     const adopting = status?.seats.some(({ state, uninjected }) => state === 'Unmanaged' || uninjected) ?? true
     const incomplete = statefulSets.filter((set) => {
       const cached = labelled.filter((pod) => setNameOf(pod.name) === set.name).length
@@ -74,25 +83,48 @@ export class Workloads {
 
   /** The same, with these pods and their StatefulSets as the API server has them now. */
   async confirm(namespace: string, workload: Workload, podNames: string[]): Promise<Workload> {
+    const named = new Set(podNames)
     const setNames = [...new Set(podNames.map(setNameOf))]
-    const [rawSets, rawPods] = await Promise.all([
-      Promise.all(setNames.map((name) => this.#api.get<V1StatefulSet>(pathOf('statefulsets', namespace, name)))),
-      Promise.all(podNames.map((name) => this.#api.get<V1Pod>(pathOf('pods', namespace, name)))),
+    const [sets, fresh] = await Promise.all([
+      this.#readNow('statefulsets', namespace, setNames, statefulSetOf),
+      this.#readNow('pods', namespace, podNames, podOf),
     ])
+    for (const { name, item, version } of sets) this.#cache.confirmStatefulSet(namespace, name, item, version)
+    for (const { name, item, version } of fresh) this.#cache.confirmPod(namespace, name, item, version)
     const pods = [
-      ...workload.pods.filter(({ name }) => !podNames.includes(name)),
-      ...rawPods.flatMap((pod) => (pod && podOf(pod)) ?? []).map((pod) => this.#exits.applyTo(pod)),
+      ...workload.pods.filter(({ name }) => !named.has(name)),
+      ...fresh.flatMap(({ item }) => (item ? this.#exits.applyTo(item) : [])),
     ]
     return {
       deployments: workload.deployments,
       statefulSets: [
         ...workload.statefulSets.filter(({ name }) => !setNames.includes(name)),
-        ...rawSets.flatMap((set) => (set ? statefulSetOf(set) : [])),
+        ...sets.flatMap(({ item }) => item ?? []),
       ],
       pods,
       reports: this.#insight.reportsOf(pods),
       unreachableNodes: await this.#unreachableNodes(pods, maxAgeMs.node),
     }
+  }
+
+  /** Reads with lists, because only a list says at which version an object was absent. */
+  async #readNow<Raw extends KubernetesObject, T>(
+    plural: Plural,
+    namespace: string,
+    names: string[],
+    view: (object: Raw) => T | undefined,
+  ): Promise<{ name: string; item?: T; version: string }[]> {
+    const read = async (wanted: Set<string>, query: Record<string, string>) => {
+      const { items, version } = await this.#api.list(pathOf(plural, namespace), query, (object: Raw) => {
+        const name = object.metadata?.name ?? ''
+        return [name, wanted.has(name) ? view(object) : undefined] as const
+      })
+      const found = new Map(items)
+      return [...wanted].map((name) => ({ name, item: found.get(name), version }))
+    }
+    if (names.length > mostSingleReads) return read(new Set(names), {})
+    const reads = names.map((name) => read(new Set([name]), { fieldSelector: `metadata.name=${name}` }))
+    return (await Promise.all(reads)).flat()
   }
 
   /** Only labelled pods are watched. Others exist while a StatefulSet is being adopted or let go. */

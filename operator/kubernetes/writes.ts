@@ -1,12 +1,13 @@
 import { type Api, failedWith } from '../../kubernetes/api.ts'
 import { pathOf } from '../../kubernetes/paths.ts'
+import type { Event } from '../../reconciler/ports.ts'
 import type { Action, OpenGate } from '../../seats/model/action.ts'
 import { timestamp } from '../../seats/model/duration.ts'
-import type { Notice } from '../../seats/model/notice.ts'
 import { apiVersion, api as kind, type Resource } from '../../seats/model/resource.ts'
 import type { Status } from '../../seats/model/status.ts'
 import { gatePrefix } from '../../seats/model/workload.ts'
 import { gateWords } from '../../seats/report/outcome.ts'
+import type { ResourceObject } from './views.ts'
 
 /** False if the object has gone, has been replaced or may not be disrupted now. */
 const attempt = (write: Promise<unknown>, ...refusals: number[]): Promise<boolean> =>
@@ -44,18 +45,27 @@ export function replacePod(
   return attempt(api.create(pathOf('pods', namespace, pod, 'eviction'), eviction), 429)
 }
 
-export function writeStatus(api: Api, { namespace, name, uid }: Resource, status: Status): Promise<boolean> {
+/** Returns the new version, or undefined if the resource is no longer at this one. */
+export function writeStatus(
+  api: Api,
+  { namespace, name }: Resource,
+  status: Status,
+  version: string,
+): Promise<string | undefined> {
   const patch = [
-    { op: 'replace', path: '/metadata/uid', value: uid },
+    { op: 'replace', path: '/metadata/resourceVersion', value: version },
     { op: 'add', path: '/status', value: status },
   ]
-  return attempt(api.patch(pathOf('consumergroups', namespace, name, 'status'), 'json', patch))
+  return api.patch(pathOf('consumergroups', namespace, name, 'status'), 'json', patch).then(
+    (written) => (written as ResourceObject).metadata?.resourceVersion,
+    (error) => (failedWith(error, 404, 409) ? undefined : Promise.reject(error)),
+  )
 }
 
 export function writeEvent(
   api: Api,
   { namespace, name, uid }: Resource,
-  { reason, message, warning, instanceId }: Notice,
+  { reason, message, warning, instanceId, count }: Event,
 ): Promise<boolean> {
   const now = timestamp(Date.now())
   const event = {
@@ -67,7 +77,7 @@ export function writeEvent(
     source: { component: 'seatkeeper' },
     firstTimestamp: now,
     lastTimestamp: now,
-    count: 1,
+    count,
   }
   // 403: the namespace is being deleted.
   return attempt(api.create(pathOf('events', namespace), event), 403)

@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { connect } from '../../../kafka/cluster.ts'
 import { KafkaFailure } from '../../../kafka/cluster-api.ts'
 import { ApiError } from '../../../kubernetes/api.ts'
 import { Link } from '../../../operator/kafka-link.ts'
@@ -45,18 +46,18 @@ describe('a read', () => {
 })
 
 test("a failed request for the broker's bounds leaves the group observed and its timeout alone, and is made again", async () => {
-  const link = new Link({ bootstrapServers: [(await scriptedBroker()).address] })
+  const link = new Link(connect({ bootstrapServers: [(await scriptedBroker()).address] }))
   onTestFinished(() => link.cluster.close())
   const bounds = { minMs: 6000, maxMs: 60_000 }
   vi.spyOn(link.cluster, 'timeoutBounds')
     .mockRejectedValueOnce(new KafkaFailure('BrokerUnreachable', 'No answer.'))
     .mockResolvedValue(bounds)
   const resource: any = { spec: { groupId: 'g', protocol: 'Classic' }, status: { seats: [], sessionTimeoutMs: 20_000 } }
-  expect(await link.look(resource)).toMatchObject({
+  expect(await link.observe(resource)).toMatchObject({
     kafka: { state: 'Stable', bounds: { minMs: 20_000, maxMs: 20_000 } },
     problem: { reason: 'BrokerUnreachable' },
   })
-  expect(await link.look(resource)).toMatchObject({ kafka: { bounds }, problem: undefined })
+  expect(await link.observe(resource)).toMatchObject({ kafka: { bounds }, problem: undefined })
 })
 
 describe('a Secret', () => {
@@ -90,7 +91,7 @@ describe('a Secret', () => {
 test('a node that can no longer be read no longer counts as lost', async () => {
   const get = vi.fn().mockResolvedValue({ status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } })
   const workload: any = { statefulSets: [], pods: [{ name: 'app-0', node: 'worker', ready: false }] }
-  const workloads = new Workloads({ get } as any, {} as any)
+  const workloads = new Workloads({ get } as any, {} as any, { reportsOf: () => new Map() })
   const lost = async () => (await workloads.confirm('shop', workload, [])).unreachableNodes
   expect(await lost()).toEqual(['worker'])
   get.mockRejectedValue(new ApiError(503, 'unavailable'))

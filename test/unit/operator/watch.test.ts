@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { pino } from 'pino'
 import { expect, onTestFinished, test } from 'vitest'
 import { follow } from '../../../operator/kubernetes/watch.ts'
+import { Mirror } from '../../../reconciler/mirror.ts'
 
 const object = (name, resourceVersion) => ({ metadata: { namespace: 'n', name, resourceVersion } })
 
@@ -27,7 +28,12 @@ async function play(lists, responses) {
   onTestFinished(() => stopping.abort())
   const put = (key, item) => (item ? seen.set(key, item) : seen.delete(key))
   const read = ({ metadata }) => metadata.resourceVersion
-  await follow(api, { path: '/pods', read, put, seconds: 0.2 } as any, pino({ enabled: false }), stopping.signal)
+  await follow(
+    api,
+    { path: '/pods', read, mirror: new Mirror(put), seconds: 0.2 } as any,
+    pino({ enabled: false }),
+    stopping.signal,
+  )
   return { seen, asked }
 }
 

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
-import { Queue } from '../../../operator/queue.ts'
+import { systemClock } from '../../../operator/clock.ts'
+import { Queue } from '../../../reconciler/queue.ts'
 
 beforeEach(() => vi.useFakeTimers())
 afterEach(() => vi.useRealTimers())
@@ -10,6 +11,7 @@ function queueOf(work) {
   const passes: string[] = []
   const start = performance.now()
   const queue = new Queue(
+    systemClock,
     (key) => {
       passes.push(`${key}@${performance.now() - start}`)
       return work(key)

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest'
-import { ownTurn } from '../../../operator/turns.ts'
+import { yieldToEventLoop } from '../../../operator/yield.ts'
 
 test('other work runs between the turns of callers that asked together', async () => {
   const order: string[] = []
   await Promise.all(
     ['a', 'b', 'c'].map(async (name) => {
-      await ownTurn()
+      await yieldToEventLoop()
       order.push(name)
       setImmediate(() => order.push('other'))
     }),

@@ -1,0 +1,90 @@
+import type { World } from '../seats/model/world.ts'
+import type { Plan } from '../seats/plan.ts'
+import { afterActions, followUpMs } from '../seats/report/outcome.ts'
+import { EventRecorder } from './events.ts'
+import { GroupObserver } from './group-observer.ts'
+import { Holds } from './holds.ts'
+import { Performer } from './performer.ts'
+import type { Ports, StoredResource } from './ports.ts'
+import { StatusWriter } from './status-writer.ts'
+
+/** Keeps the seats of one ConsumerGroup, one pass at a time. */
+export class Reconciler {
+  readonly uid: string
+  readonly #ports: Ports
+  readonly #group: GroupObserver
+  readonly #holds: Holds
+  readonly #performer: Performer
+  readonly #status: StatusWriter
+  readonly #events: EventRecorder
+
+  constructor(key: string, resource: StoredResource, ports: Ports) {
+    this.uid = resource.uid
+    this.#ports = ports
+    this.#group = new GroupObserver(key, ports)
+    this.#holds = new Holds(key, ports)
+    this.#performer = new Performer(key, ports)
+    this.#status = new StatusWriter(key, resource, ports)
+    this.#events = new EventRecorder(ports)
+  }
+
+  /** Returns in how many milliseconds to pass again. */
+  async reconcile(stored: StoredResource): Promise<number> {
+    const { observe, plan, store, clock, clusterName } = this.#ports
+    const before = { ...stored, status: this.#status.latest }
+    this.#holds.passBegan()
+
+    // Observe the group first, so that the pods are the fresher of the two.
+    const previousLookAt = this.#group.observedAt
+    const { kafka, problem, client } = await this.#group.observe(before)
+    const workload = await observe.workload(before)
+    const recovered = this.#performer.recoverLostAnswers(before.status, kafka)
+    const world: World = {
+      now: clock.now(),
+      previousLookAt,
+      clusterName,
+      resource: recovered ? { ...before, status: recovered.status } : before,
+      rivals: observe.rivals(before),
+      kafka,
+      problem: problem ?? this.#performer.problem ?? this.#holds.problem,
+      held: this.#holds.accepted(),
+      webhookReady: observe.webhookReady(),
+      ...workload,
+    }
+
+    // Plan. A hold removes nobody, so it starts without waiting for a confirmation.
+    const draft = plan(world)
+    if (client) this.#holds.follow(draft, world, client)
+    const planned = await this.#confirm(draft, world)
+
+    // Perform. What failed is left out of the status, so the next pass plans it again.
+    if (!this.#ports.leads()) return planned.wakeInMs
+    const { done, error } = await this.#performer.perform(planned.actions, world, client)
+    const { status, notices } = afterActions(planned, done, clock.now())
+    const outcome = { status, notices: recovered ? [...recovered.notices, ...notices] : notices }
+
+    // Store.
+    if (!this.#ports.leads()) return planned.wakeInMs
+    store.record(before, outcome, recovered ? [...recovered.done, ...done] : done)
+    this.#events.record(before, outcome.notices)
+    const followUp = followUpMs(done)
+    await this.#status.write(stored, status, recovered !== undefined || followUp !== undefined)
+
+    if (error) throw error
+    if (client) this.#holds.passSucceeded()
+    return followUp ?? planned.wakeInMs
+  }
+
+  stop(): void {
+    this.#holds.stop()
+  }
+
+  /** The cache may be stale, so the plan is made again from what the API server says of the pods that it rests on. */
+  async #confirm(planned: Plan, world: World, confirmed = new Set<string>()): Promise<Plan> {
+    const { confirm, plan, clock } = this.#ports
+    const doubted = planned.confirm.filter((pod) => !confirmed.has(pod))
+    if (doubted.length === 0) return planned
+    const fresh = { ...world, ...(await confirm.pods(world.resource, world, doubted)), now: clock.now() }
+    return this.#confirm(plan(fresh), fresh, new Set([...confirmed, ...doubted]))
+  }
+}

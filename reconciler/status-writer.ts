@@ -1,0 +1,72 @@
+import type { Status } from '../seats/model/status.ts'
+import type { Ports, StoredResource } from './ports.ts'
+
+/** Every write puts the whole status into etcd, so a large group's waits a second for each of this many seats. */
+const seatsPerSecond = 100
+
+/** Equality as JSON, where a field that is undefined is absent. It stops at the first difference. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((each, at) => isSame(each, b[at]))
+  const [left, right] = [a as Record<string, unknown>, b as Record<string, unknown>]
+  for (const field in left) if (!isSame(left[field], right[field])) return false
+  for (const field in right) if (left[field] === undefined && right[field] !== undefined) return false
+  return true
+}
+
+/**
+ * Keeps the stored status equal to the latest. Each write names the version that it replaces, so one that arrives after
+ * the next leader has written is refused.
+ */
+export class StatusWriter {
+  /** Ahead of the stored status while a write fails or waits. */
+  latest?: Status
+  readonly #key: string
+  readonly #ports: Ports
+  /** The resource as it was last read or written. */
+  #stored: Pick<StoredResource, 'version' | 'status'>
+  /** The versions that led up to it, which a stale cache may still show. */
+  readonly #superseded = new Set<string>()
+  #writtenAt = Number.NEGATIVE_INFINITY
+  #urgent = false
+
+  constructor(key: string, resource: StoredResource, ports: Ports) {
+    this.#key = key
+    this.#ports = ports
+    this.#stored = resource
+    this.latest = resource.status
+  }
+
+  /** Only an urgent write skips a large group's wait. `cached` shows whether someone else has changed the resource. */
+  async write(cached: StoredResource, status: Status, urgent: boolean): Promise<void> {
+    const { store, confirm, clock } = this.#ports
+    this.latest = status
+    if (cached.version === this.#stored.version) this.#superseded.clear()
+    else if (!this.#superseded.has(cached.version)) this.#learn(cached)
+
+    this.#urgent ||= urgent || status.observedGeneration !== this.#stored.status?.observedGeneration
+    const waitMs = Math.floor(status.seats.length / seatsPerSecond) * 1000
+    if (!this.#urgent && clock.elapsed() - this.#writtenAt < waitMs) return
+
+    while (!isSame(status, this.#stored.status)) {
+      // The version is from before this check, so it is from before any write of the next leader.
+      if (!this.#ports.leads()) return
+      const version = await store.status(cached, status, this.#stored.version)
+      if (version !== undefined) {
+        this.#learn({ version, status })
+        this.#writtenAt = clock.elapsed()
+        break
+      }
+      const current = await confirm.resource(this.#key)
+      if (current?.uid !== cached.uid) return
+      this.#learn(current)
+    }
+    this.#urgent = false
+  }
+
+  #learn(stored: Pick<StoredResource, 'version' | 'status'>): void {
+    this.#superseded.add(this.#stored.version)
+    this.#stored = stored
+  }
+}
