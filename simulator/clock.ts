@@ -6,11 +6,15 @@ interface Deadlines {
   tick(): void
 }
 
+/** Called from a promise's callback, it resolves once no other such callback is left to run. */
+const promisesSettled = (): Promise<void> => new Promise((resolve) => process.nextTick(resolve))
+
 /** Virtual time. It jumps from one event to the next, and events of one instant keep their order. */
 export class Clock {
   now = Date.UTC(2030, 0, 1)
   readonly #timers = new Timers()
   #follows?: Deadlines
+  #promised = false
 
   follow(deadlines: Deadlines): void {
     this.#follows = deadlines
@@ -25,29 +29,55 @@ export class Clock {
     this.#timers.cancel(timer)
   }
 
-  run(ms: number): void {
-    const end = this.now + ms
-    for (;;) {
+  /** Whoever settles a promise or calls an async function says so. Time then stands still until all that follows has run. */
+  awaitPromises(): void {
+    this.#promised = true
+  }
+
+  /** For code that knows nothing of virtual time: as `after`, but `ring` may be async, and it returns how to cancel. */
+  readonly setTimer = (ms: number, ring: () => void): (() => void) => {
+    const timer = idleTimer()
+    this.after(
+      ms,
+      () => {
+        this.awaitPromises()
+        ring()
+      },
+      timer,
+    )
+    return () => this.cancel(timer)
+  }
+
+  async run(ms: number): Promise<void> {
+    await this.runUntil(() => false, ms, ms)
+  }
+
+  /** Checks the condition after each step, and returns whether it came to hold in time. */
+  async runUntil(holds: () => boolean, limitMs: number, stepMs = 1000): Promise<boolean> {
+    await undefined
+    const limit = this.now + limitMs
+    do {
+      const end = this.now + stepMs
+      while (this.#runEvents(end)) await promisesSettled()
+      if (holds()) return true
+    } while (this.now < limit)
+    return false
+  }
+
+  /** Returns true if it stopped early, for promises to settle. */
+  #runEvents(end: number): boolean {
+    while (!this.#promised) {
       const timer = this.#timers.first
       const deadline = this.#follows?.nextDeadline() ?? Number.POSITIVE_INFINITY
       const due = Math.min(deadline, timer?.due ?? deadline)
-      if (due > end) break
-      this.now = due
+      this.now = Math.min(due, end)
+      if (due > end) return false
       if (timer && timer.due < deadline) {
         this.#timers.cancel(timer)
         timer.ring()
       } else this.#follows?.tick()
     }
-    this.now = end
-  }
-
-  /** Checks once a second, and returns whether the condition came to hold in time. */
-  runUntil(holds: () => boolean, limitMs: number): boolean {
-    const end = this.now + limitMs
-    while (this.now < end) {
-      this.run(1000)
-      if (holds()) return true
-    }
-    return false
+    this.#promised = false
+    return true
   }
 }

@@ -1,142 +1,182 @@
-import { idleTimer } from '../coordinator/timers.ts'
+import { Controller } from '../reconciler/controller.ts'
+import type { Clock, Confirm, GroupClient, Observe, Perform, Ports, Store, Workload } from '../reconciler/ports.ts'
+import { problemOf } from '../reconciler/problem.ts'
+import { Queue } from '../reconciler/queue.ts'
 import { injectionFor } from '../seats/admission/injection.ts'
-import { type Action, podsLosingMembers } from '../seats/model/action.ts'
-import type { Notice } from '../seats/model/notice.ts'
-import type { Resource } from '../seats/model/resource.ts'
+import { areRivals, claimantsOf } from '../seats/model/claims.ts'
+import type { Place } from '../seats/model/identity.ts'
+import type { Report } from '../seats/model/report.ts'
 import type { Status } from '../seats/model/status.ts'
-import type { Observation, World } from '../seats/model/world.ts'
-import { type Plan, plan } from '../seats/plan.ts'
-import { afterActions, followUpMs } from '../seats/report/outcome.ts'
+import { plan } from '../seats/plan.ts'
+import { groupClientOf } from './group/admin.ts'
 import type { Change, Objects } from './kubernetes/api.ts'
-import { perform } from './perform.ts'
+import type { Kubelet } from './kubernetes/kubelet.ts'
 import type { Stage } from './stage.ts'
 
 const clusterName = 'cluster'
+const latencyMs = 5
+const nameOf = (key: string): string => key.slice(key.indexOf('/') + 1)
 
 /**
- * The operator's loop around the real planner: describe the group, read the cache, plan, confirm a removal with the API
- * server, act, and store the status. The protected methods are where it meets the world, and where a test adds faults.
+ * The real reconcile loop, with its ports on a stage. Here nothing fails and the cache is never stale. The protected
+ * members are where a test changes that.
  */
 export class Operator {
-  resource: Resource
+  /** Each resource's latest status, which a large group's stored one may trail. */
+  readonly statuses = new Map<string, Status>()
   protected readonly stage: Stage
+  protected readonly namespace: string
   protected cache: Objects
-  protected previousLookAt?: number
-  /** The next step of the look under way, or the next look. */
-  protected readonly timer = idleTimer()
-  #looking = false
-  #stale = false
+  /** The sidecars' reports, by pod UID. */
+  protected readonly reports = new Map<string, Report>()
+  #term?: { queue: Queue; controller: Controller }
 
-  constructor(stage: Stage, resource: Resource) {
+  constructor(stage: Stage, namespace: string) {
     this.stage = stage
-    this.resource = resource
-    this.cache = stage.api
-    stage.admit = (place) =>
-      this.webhookReady && this.resource.spec.statefulSets.includes(place.statefulSet)
-        ? injectionFor([this.resource], place, { cluster: clusterName, now: this.now })
-        : undefined
-    stage.api.watchers.push((kind, change) => this.hear(kind, change))
+    this.namespace = namespace
+    this.cache = stage.api.objects
+    stage.admit = (place) => this.#admit(place)
+    stage.api.watchers.push((change) => this.watch(change))
   }
 
-  /** Asks for a look, at the latest after the given time. */
-  wake(inMs = this.latencyMs()): void {
-    if (this.#looking) this.#stale = true
-    else if (this.timer.index < 0 || this.timer.due > this.stage.clock.now + inMs) this.#then(inMs, this.#look)
-  }
-
-  /** Drops the look under way, and all that the process remembers. */
-  protected stop(): void {
-    this.stage.clock.cancel(this.timer)
-    this.#looking = false
-    this.previousLookAt = undefined
-  }
-
-  protected hear(_kind: keyof Objects, _change: Change): void {
+  /** Begins a term as the leader, with nothing in memory. */
+  start(): void {
+    const clock: Clock = { now: () => this.now, elapsed: () => this.stage.clock.now, after: this.stage.clock.setTimer }
+    const queue = new Queue(
+      clock,
+      (key) => controller.reconcile(key),
+      (_, error) => this.failed(error),
+    )
+    const controller: Controller = new Controller(
+      this.ports(
+        clock,
+        () => this.#term?.queue === queue,
+        (key) => queue.add(key),
+      ),
+    )
+    this.#term = { queue, controller }
     this.wake()
+  }
+
+  /** Ends the term. Requests that are under way still arrive. */
+  stop(): void {
+    this.#term?.queue.stop()
+    this.#term?.controller.stop()
+    this.#term = undefined
+  }
+
+  get running(): boolean {
+    return this.#term !== undefined
+  }
+
+  /** Asks for a pass over every resource, at the latest after the given time. */
+  wake(inMs?: number): void {
+    for (const name of this.cache.resources.keys()) this.requeue(name, inMs)
+  }
+
+  protected requeue(name: string, inMs?: number): void {
+    this.#term?.queue.add(`${this.namespace}/${name}`, inMs)
+  }
+
+  protected watch({ kind }: Change): void {
+    if (kind !== 'resources') this.wake()
   }
 
   protected get now(): number {
     return this.stage.clock.now
   }
 
-  protected get webhookReady(): boolean {
-    return true
+  protected failed(error: unknown): void {
+    throw error
   }
 
-  protected latencyMs(): number {
-    return 5
+  protected toKafka<T>(request: () => T): Promise<T> {
+    return new Promise((resolve) => this.stage.clock.setTimer(latencyMs, () => resolve(undefined))).then(request)
   }
 
-  protected observe(): Observation | undefined {
-    return this.stage.broker.observe()
+  protected async toApi<T>(request: () => T): Promise<T> {
+    return request()
   }
 
-  protected plan(world: World): Plan {
-    return plan(world)
+  protected groupClient(): GroupClient {
+    return groupClientOf(this.stage.broker, (request) => this.toKafka(request))
   }
 
-  protected store(status: Status, _notices: Notice[]): void {
-    this.resource = { ...this.resource, status }
+  protected ports(clock: Clock, leads: () => boolean, requeue: (key: string) => void): Ports {
+    const [observe, confirm, perform, store] = [this.#observe(), this.#confirm(), this.#perform(), this.#store()]
+    return { observe, plan, confirm, perform, store, clock, clusterName, leads, requeue }
   }
 
-  protected pauseAfter({ wakeInMs }: Plan): number {
-    return wakeInMs
+  /** The named pods and every StatefulSet, as the API server has them now. */
+  protected readPods(workload: Workload, names: string[]): Workload {
+    const { pods, statefulSets } = this.stage.api.objects
+    const others = workload.pods.filter(({ name }) => !names.includes(name))
+    return this.#workloadOf([...statefulSets.values()], [...others, ...names.flatMap((name) => pods.get(name) ?? [])])
   }
 
-  /** Returns as much of the action as took effect. */
-  protected carryOut(action: Action): Action | undefined {
-    return perform(action, this.stage)
+  #admit(place: Place): ReturnType<Stage['admit']> {
+    const [oldest, ...others] = claimantsOf(this.namespace, place.statefulSet, [
+      ...this.stage.api.objects.resources.values(),
+    ])
+    return this.running && oldest
+      ? injectionFor([oldest, ...others], place, { cluster: clusterName, now: this.now })
+      : undefined
   }
 
-  #then(ms: number, step: () => void): void {
-    this.stage.clock.after(ms, step, this.timer)
+  #workloadOf(statefulSets: Workload['statefulSets'], pods: Workload['pods']): Workload {
+    const unreachableNodes = [...this.stage.api.unreachableNodes]
+    return { statefulSets, pods, deployments: [], unreachableNodes, reports: new Map(this.reports) }
   }
 
-  readonly #look = (): void => {
-    this.#looking = true
-    this.#stale = false
-    const kafka = this.observe()
-    this.#then(this.latencyMs(), () => {
-      const planned = this.#decide(kafka)
-      this.#then(this.latencyMs(), () => this.#act(planned))
-    })
+  #observe(): Observe {
+    const client = this.groupClient()
+    const watched = (): Workload =>
+      this.#workloadOf([...this.cache.statefulSets.values()], [...this.cache.pods.values()])
+    return {
+      resource: (key) => this.cache.resources.get(nameOf(key)),
+      rivals: (resource) => [...this.cache.resources.values()].filter((other) => areRivals(resource, other)),
+      group: () =>
+        this.toKafka(() => ({ kafka: this.stage.broker.observe(), client })).catch((error) => ({
+          problem: problemOf(error),
+        })),
+      workload: async () => watched(),
+      watched,
+      podsAtGate: () => [...this.cache.pods.values()],
+      webhookReady: () => this.running,
+    }
   }
 
-  #decide(kafka: Observation | undefined): Plan {
+  #confirm(): Confirm {
+    return {
+      resource: (key) => this.toApi(() => this.stage.api.objects.resources.get(nameOf(key))),
+      pods: (_, workload, names) => this.toApi(() => this.readPods(workload, names)),
+    }
+  }
+
+  #perform(): Perform {
+    const onPod = (uid: string, act: (kubelet: Kubelet) => void): Promise<boolean> =>
+      this.toApi(() => {
+        const kubelet = this.stage.kubelets.find(({ pod, gone }) => pod.uid === uid && !gone)
+        if (kubelet) act(kubelet)
+        return kubelet !== undefined
+      })
+    return {
+      openGate: (key, { uid }) => onPod(uid, (kubelet) => kubelet.openGate(nameOf(key))),
+      replacePod: (_, { uid }) => onPod(uid, (kubelet) => kubelet.delete()),
+    }
+  }
+
+  #store(): Store {
     const { api } = this.stage
-    const world: World = {
-      now: this.now,
-      previousLookAt: this.previousLookAt,
-      clusterName,
-      resource: this.resource,
-      rivals: [],
-      statefulSets: [...this.cache.statefulSets.values()],
-      deployments: [],
-      pods: [...this.cache.pods.values()],
-      unreachableNodes: [...api.unreachableNodes],
-      reports: new Map(),
-      held: new Set(),
-      kafka,
-      problem: kafka ? undefined : { reason: 'BrokerUnreachable', message: 'No broker answered.' },
-      webhookReady: this.webhookReady,
+    return {
+      status: ({ name }, status, version) =>
+        this.toApi(() => {
+          const stored = api.objects.resources.get(name)
+          return stored?.version === version ? api.apply({ ...stored, status }) : undefined
+        }),
+      event() {},
+      record: ({ name }, { status }) => this.statuses.set(name, status),
+      forget() {},
     }
-    if (kafka) this.previousLookAt = world.now
-    for (const confirmed = new Set<string>(); ; ) {
-      const planned = this.plan(world)
-      const doubted = podsLosingMembers(planned.actions).filter((pod) => !confirmed.has(pod))
-      if (doubted.length === 0 || this.cache === api) return planned
-      const others = world.pods.filter(({ name }) => !doubted.includes(name))
-      world.pods = [...others, ...doubted.flatMap((name) => api.pods.get(name) ?? [])]
-      world.statefulSets = [...api.statefulSets.values()]
-      for (const pod of doubted) confirmed.add(pod)
-    }
-  }
-
-  #act(planned: Plan): void {
-    const done = planned.actions.flatMap((action) => this.carryOut(action) ?? [])
-    const { status, notices } = afterActions(planned, done, this.now)
-    this.store(status, notices)
-    this.#looking = false
-    this.wake(this.#stale ? this.latencyMs() : (followUpMs(done) ?? this.pauseAfter(planned)))
   }
 }

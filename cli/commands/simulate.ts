@@ -35,7 +35,7 @@ async function run(options: Options): Promise<void> {
   const json = options.output === 'json'
   try {
     const input = options.filename.map((path) => (path === '-' ? '<stdin>' : path)).join(', ')
-    const groups = simulate(readGroups(await readSources(options.filename), input, options.namespace), options)
+    const groups = await simulate(readGroups(await readSources(options.filename), input, options.namespace), options)
     const passed = groups.every((group) => group.passed)
     if (json) console.log(JSON.stringify({ passed, errors: [], groups }, undefined, 2))
     else console.log(groups.map((group) => render(group, options.timeline, paintFor(process.stdout))).join('\n\n'))

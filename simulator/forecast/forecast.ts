@@ -32,10 +32,10 @@ export interface Forecast {
 const mostSlices = 24
 const inSeconds = (ms: number): number => Math.round(ms / 100) / 10
 
-const playAll = (question: Question, scenario: ScenarioName): Record<Setup, Played> => ({
-  dynamic: play(question, 'dynamic', scenario),
-  static: play(question, 'static', scenario),
-  seatkeeper: play(question, 'seatkeeper', scenario),
+const playAll = async (question: Question, scenario: ScenarioName): Promise<Record<Setup, Played>> => ({
+  dynamic: await play(question, 'dynamic', scenario),
+  static: await play(question, 'static', scenario),
+  seatkeeper: await play(question, 'seatkeeper', scenario),
 })
 
 /** Puts the three timelines on one time axis. */
@@ -59,7 +59,7 @@ function compare(played: Record<Setup, Played>, pods: Comparison['pods']): Compa
 }
 
 /** Plays every scenario for every set-up. The same question always gets the same answer. */
-export function forecast(question: Question): Forecast {
+export async function forecast(question: Question): Promise<Forecast> {
   const pods = podsOf(question)
   const others = pods - question.sets[0].replicas
   const podsAfter = {
@@ -67,11 +67,11 @@ export function forecast(question: Question): Forecast {
     'scale-up': others + question.scaleUpTo,
     crash: pods,
   }
-  const rollout = playAll(question, 'rollout')
+  const rollout = await playAll(question, 'rollout')
   const scenarios: Forecast['scenarios'] = { rollout: compare(rollout, [pods, pods]) }
   for (const name of scenarioNames)
     if (name === 'crash' || (name !== 'rollout' && podsAfter[name] !== pods))
-      scenarios[name] = compare(playAll(question, name), [pods, podsAfter[name]])
+      scenarios[name] = compare(await playAll(question, name), [pods, podsAfter[name]])
   const { before, after, unseated, rebalances } = rollout.seatkeeper
   const sessionTimeoutMs = { current: before?.effectiveSessionTimeoutMs ?? 0, picked: after?.sessionTimeoutMs ?? 0 }
   return {

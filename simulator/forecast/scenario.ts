@@ -1,5 +1,4 @@
 import type { Settings } from '../../coordinator/settings.ts'
-import type { Resource } from '../../seats/model/resource.ts'
 import type { Status } from '../../seats/model/status.ts'
 import type { SetController } from '../kubernetes/stateful-set.ts'
 import type { Template, Timing } from '../kubernetes/template.ts'
@@ -73,20 +72,24 @@ function settingsFor({ clientTimeoutMs, brokerMaxTimeoutMs, resource }: Question
 }
 
 /** Brings a group to rest, disturbs it once, and records all until it is at rest again. */
-export function play(
+export async function play(
   question: Question,
   setup: Setup,
   scenario: ScenarioName,
-  Loop: new (stage: Stage, resource: Resource) => Operator = ThriftyOperator,
-): Played {
+  Loop: new (stage: Stage, namespace: string) => Operator = ThriftyOperator,
+): Promise<Played> {
   const { resource, partitions, assignor, clientTimeoutMs: sessionTimeoutMs } = question
   const { protocol } = resource.spec
   const stage = new Stage(seeded(1), { protocol, partitions, assignor, settings: settingsFor(question) })
   const { clock, broker } = stage
-  const operator = setup === 'seatkeeper' ? new Loop(stage, resource) : undefined
-  const comeToRest = (): void => {
-    if (!clock.runUntil(() => stage.atRest, 30 * dayMs)) throw new Error(`The simulated ${scenario} never ended.`)
-    clock.run(1000)
+  const operator = setup === 'seatkeeper' ? new Loop(stage, resource.namespace) : undefined
+  const status = (): Status | undefined => operator?.statuses.get(resource.name)
+  stage.api.apply(resource)
+  operator?.start()
+  const comeToRest = async (): Promise<void> => {
+    if (!(await clock.runUntil(() => stage.atRest, 30 * dayMs)))
+      throw new Error(`The simulated ${scenario} never ended.`)
+    await clock.run(1000)
   }
 
   let warm = false
@@ -99,14 +102,14 @@ export function play(
     timing,
   }
   for (const set of question.sets) stage.deploy({ ...set, ordered: false, minReadyMs: 0, template })
-  comeToRest()
+  await comeToRest()
   // Until the operator has seen the group at rest, and no longer takes its members for newcomers.
-  clock.run(10_000)
+  await clock.run(10_000)
   for (const [index, set] of question.sets.entries()) stage.sets[index]?.edit(set)
-  comeToRest()
+  await comeToRest()
   warm = true
 
-  const [earlier, before] = [broker.rebalances, operator?.resource.status]
+  const [earlier, before] = [broker.rebalances, status()]
   const timeline = new Timeline(partitions, clock.now)
   const unseated = new Set<string>()
   broker.ledger.reader = timeline
@@ -114,12 +117,12 @@ export function play(
     if (event === 'member-removed') unseated.add(broker.holderOf(memberId)?.host.podName ?? memberId)
   })
   disturbances[scenario](stage.sets, question)
-  comeToRest()
+  await comeToRest()
   return {
     rebalances: broker.rebalances - earlier,
     timeline,
     unseated: [...unseated],
     before,
-    after: operator?.resource.status,
+    after: status(),
   }
 }

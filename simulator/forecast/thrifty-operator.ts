@@ -1,7 +1,8 @@
+import type { Clock, Ports } from '../../reconciler/ports.ts'
 import { parseDuration } from '../../seats/model/duration.ts'
-import type { Resource } from '../../seats/model/resource.ts'
+import type { World } from '../../seats/model/world.ts'
 import type { Plan } from '../../seats/plan.ts'
-import type { Objects } from '../kubernetes/api.ts'
+import type { Change } from '../kubernetes/api.ts'
 import { Operator } from '../operator.ts'
 import type { Stage } from '../stage.ts'
 
@@ -17,8 +18,8 @@ export class ThriftyOperator extends Operator {
   #dueAt = 0
   #paceMs = 1
 
-  constructor(stage: Stage, resource: Resource) {
-    super(stage, resource)
+  constructor(stage: Stage, namespace: string) {
+    super(stage, namespace)
     stage.broker.watchers.push(({ event }) => {
       const sinceMs = stage.clock.now - this.#dueAt
       // A process joins as it starts, and the real operator hears of that from Kubernetes.
@@ -28,15 +29,25 @@ export class ThriftyOperator extends Operator {
   }
 
   /** A restart that begins in a rollout needs nothing before the next look, which dates it from the last. */
-  protected override hear(kind: keyof Objects): void {
+  protected override watch({ kind }: Change): void {
+    if (kind === 'resources') return
     if (kind !== 'pods' || ![...this.cache.statefulSets.values()].some(({ rolling }) => rolling)) this.wake()
   }
 
-  protected override pauseAfter({ wakeInMs, status }: Plan): number {
+  protected override ports(clock: Clock, leads: () => boolean, requeue: (key: string) => void): Ports {
+    const ports = super.ports(clock, leads, requeue)
+    const plan = (world: World): Plan => {
+      const planned = ports.plan(world)
+      return { ...planned, wakeInMs: this.#pauseAfter(planned, world) }
+    }
+    return { ...ports, plan }
+  }
+
+  #pauseAfter({ wakeInMs, status }: Plan, { resource }: World): number {
     this.#paceMs = wakeInMs
     this.#dueAt = this.now + wakeInMs
     if (status.group?.state === 'PreparingRebalance') return wakeInMs
-    const holdMs = parseDuration(this.resource.spec.hold.max)
+    const holdMs = parseDuration(resource.spec.hold.max)
     let pauseMs = Math.min(longestPauseMs, holdMs / 2, (status.effectiveSessionTimeoutMs ?? 0) / 3)
     for (const { state, restart } of status.seats) {
       if (state === 'Seated' || state === 'Starting') continue

@@ -66,12 +66,16 @@ export class Kubelet {
   forget(): void {
     if (this.gone) return
     this.gone = true
-    this.#cluster.api.write('pods', ({ pods }) => pods.delete(this.pod.name))
+    this.#cluster.api.put('pods', this.pod.name, undefined)
     this.#changed()
   }
 
-  openGates(): void {
-    this.#write({ shutGates: [], ready: this.#connected && this.pod.containers[0]?.state === 'running' })
+  openGate(resource: string): void {
+    const shutGates = this.pod.shutGates.filter((gate) => gate !== resource)
+    this.#write({
+      shutGates,
+      ready: shutGates.length === 0 && this.#connected && this.pod.containers[0]?.state === 'running',
+    })
   }
 
   crash(): void {
@@ -166,7 +170,7 @@ export class Kubelet {
     if (change.ready && !this.pod.ready) this.readySince = this.#cluster.clock.now
     const pod = { ...this.pod, ...change }
     this.pod = pod
-    this.#cluster.api.write('pods', ({ pods }) => pods.set(pod.name, pod))
+    this.#cluster.api.put('pods', pod.name, pod)
     this.#changed()
   }
 }

@@ -48,9 +48,7 @@ export class SetController {
     const { name, start, replicas, ordered, partition, minReadyMs, template, deleted } = this.spec
     const observed = { deleting: false, rolling: this.#rolling, labelled: template.labelled }
     const set = { name, start, replicas, ordered, partition, minReadyMs, containers: [containerName], ...observed }
-    this.#cluster.api.write('statefulSets', ({ statefulSets }) =>
-      deleted ? statefulSets.delete(name) : statefulSets.set(name, set),
-    )
+    this.#cluster.api.put('statefulSets', name, deleted ? undefined : set)
   }
 
   #sync(): void {

@@ -21,12 +21,13 @@ export function readGroups(sources: Source[], input: string, namespace?: string)
 }
 
 /** Every question is checked before any is played, so that a refusal comes quickly. */
-export function simulate(groups: Group[], choices: Choices): Report[] {
+export async function simulate(groups: Group[], choices: Choices): Promise<Report[]> {
   const asked = groups.map((group) => ({ workloads: group.workloads, ...questionFor(group, choices) }))
-  return asked.map(({ workloads, question, origins }) => {
+  const reports: Report[] = []
+  for (const { workloads, question, origins } of asked) {
     const { resource, sets: _, ...assumptions } = question
-    const { warnings, ...found } = forecast(question)
-    return {
+    const { warnings, ...found } = await forecast(question)
+    reports.push({
       namespace: resource.namespace,
       name: resource.name,
       groupId: resource.spec.groupId,
@@ -35,6 +36,7 @@ export function simulate(groups: Group[], choices: Choices): Report[] {
       warnings: [...workloads.flatMap((workload) => workload.warnings), ...warnings],
       assumptions: { ...assumptions, origins },
       ...found,
-    }
-  })
+    })
+  }
+  return reports
 }

@@ -11,12 +11,12 @@ const isMember = ({ stage: { broker } }: History, app) =>
 const isHeld = ({ spec }: History) => spec.protocol === 'Classic' && spec.hold.enabled
 
 /** Promise 1. */
-function restartsUnnoticed(history: History, disturb: () => void) {
+async function restartsUnnoticed(history: History, disturb: () => void) {
   const { broker } = history.stage
   const [rebalances, before] = [broker.rebalances, owners(history)]
   const covered = isHeld(history) || history.status.effectiveSessionTimeoutMs >= 12_000
-  disturb()
-  comeToRest(history)
+  await disturb()
+  await comeToRest(history)
   if (!covered) return
   const count = broker.rebalances - rebalances
   history.expect(count === 0, 'A planned restart causes no rebalance', () => `${count}`)
@@ -24,17 +24,17 @@ function restartsUnnoticed(history: History, disturb: () => void) {
 }
 
 /** Promise 2. */
-function releasedPromptly(history: History, set, disturb: () => void) {
+async function releasedPromptly(history: History, set, disturb: () => void) {
   const { stage, witness } = history
   const apps = history.kubelets.map(({ app }) => app)
   const stoppedAt = new Map()
   const earlier = witness.releases.length
-  disturb()
+  await disturb()
   for (let ms = 0; ms < 60_000 && !set.settled; ms += 100) {
-    history.run(100)
+    await history.run(100)
     for (const app of apps) if (!app.alive && !stoppedAt.has(app.podName)) stoppedAt.set(app.podName, stage.clock.now)
   }
-  comeToRest(history)
+  await comeToRest(history)
   const releases = witness.releases.slice(earlier)
   const together = !set.spec.ordered || set.spec.deleted
   for (const [pod, at] of stoppedAt) {
@@ -46,75 +46,75 @@ function releasedPromptly(history: History, set, disturb: () => void) {
 }
 
 export const episodes = {
-  rollout(history: History) {
-    restartsUnnoticed(history, () => history.rollOut(history.dice.pick(history.sets)))
+  async rollout(history: History) {
+    await restartsUnnoticed(history, () => history.rollOut(history.dice.pick(history.sets)))
   },
 
-  deletion(history: History) {
+  async deletion(history: History) {
     const { pick } = history.dice
     const slow = isHeld(history) && history.dice.chance(0.4)
     // Longer than many timeouts, and within hold.max.
     history.slownessMs = slow ? history.dice.between(5000, 13_000) : 0
-    restartsUnnoticed(history, () => pick(history.kubelets).delete())
+    await restartsUnnoticed(history, () => pick(history.kubelets).delete())
     history.slownessMs = 0
   },
 
-  restartPastTheHold(history: History) {
+  async restartPastTheHold(history: History) {
     history.slownessMs = 23_000
     history.dice.pick(history.kubelets).delete()
-    history.run(4000)
+    await history.run(4000)
     history.slownessMs = 0
-    comeToRest(history)
+    await comeToRest(history)
   },
 
-  crash(history: History) {
+  async crash(history: History) {
     const kubelet = history.dice.pick(history.kubelets)
     const { releases } = history.witness
     const earlier = releases.length
     const covered = history.status.effectiveSessionTimeoutMs >= 12_000
     const { rebalances } = history.stage.broker
     kubelet.crash()
-    comeToRest(history)
+    await comeToRest(history)
     history.expect(releases.length === earlier, 'A crashed pod keeps its seat')
     const unnoticed = history.stage.broker.rebalances === rebalances
     history.expect(unnoticed || !covered, 'A crash within the timeout causes no rebalance')
   },
 
-  scaleDown(history: History) {
+  async scaleDown(history: History) {
     const set = history.dice.pick(history.sets)
     const least = history.sets.every((other) => other === set || other.spec.replicas === 0) ? 1 : 0
     if (set.spec.replicas <= least) return episodes.scaleUp(history)
     const gone = history.dice.between(1, set.spec.replicas - least)
     const start = set.spec.start + (history.dice.chance(0.2) ? gone : 0)
-    releasedPromptly(history, set, () => set.edit({ start, replicas: set.spec.replicas - gone }))
+    await releasedPromptly(history, set, () => set.edit({ start, replicas: set.spec.replicas - gone }))
   },
 
-  scaleUp(history: History) {
+  async scaleUp(history: History) {
     const set = history.dice.pick(history.sets)
     set.edit({ replicas: set.spec.replicas + history.dice.between(1, 2) })
-    comeToRest(history)
+    await comeToRest(history)
   },
 
-  scaleDownUndone(history: History) {
+  async scaleDownUndone(history: History) {
     const set = history.sets.find(({ spec }) => spec.replicas > 0)
     const { replicas } = set.spec
     const { app } = set.pods.get(set.spec.start + replicas - 1)
-    restartsUnnoticed(history, () => {
+    await restartsUnnoticed(history, async () => {
       set.edit({ replicas: replicas - 1 })
-      history.run(0)
+      await history.run(0)
       set.edit({ replicas })
-      history.stage.clock.runUntil(() => !app.alive, 5000)
+      await history.stage.clock.runUntil(() => !app.alive, 5000)
     })
   },
 
-  fewerThreads(history: History) {
+  async fewerThreads(history: History) {
     const set = history.dice.pick(history.sets)
     if (history.lookalike && history.setting.spec.instanceIdTemplate) return
     history.rollOut(set, { threads: set.spec.template.threads === 1 ? 2 : 1 })
-    comeToRest(history)
+    await comeToRest(history)
   },
 
-  blockedReplacement(history: History) {
+  async blockedReplacement(history: History) {
     const { dice, blocked, stage, spec, witness } = history
     const kubelet = dice.pick(history.kubelets)
     const { app } = kubelet
@@ -123,64 +123,64 @@ export const episodes = {
     blocked.set(kubelet.pod.name, dice.pick(obstacles))
     kubelet.delete()
     const { replacements } = witness
-    history.run(patienceMs + 8000)
+    await history.run(patienceMs + 8000)
     // A pod that may be refusing a longer timeout is replaced, and the next one gets its own patience.
-    if (witness.replacements > replacements) history.run(patienceMs + 8000)
+    if (witness.replacements > replacements) await history.run(patienceMs + 8000)
     history.expect(!isMember(history, app), 'A seat whose replacement cannot start is released after the patience')
     const releasedAt = witness.releases[earlier]?.at ?? Number.POSITIVE_INFINITY
     const alone = app.consumers.length === 1 || spec.protocol === 'Consumer'
     history.expect(!alone || releasedAt - deletedAt >= patienceMs, 'A blocked replacement gets its patience')
     history.expect(conditionOf(history).status === 'False', 'A blocked replacement is not healthy')
     blocked.clear()
-    comeToRest(history)
+    await comeToRest(history)
   },
 
-  nodeLoss(history: History) {
+  async nodeLoss(history: History) {
     const { dice, witness } = history
     const kubelet = dice.pick(history.kubelets)
     const { actions } = witness
     if (dice.chance(0.5)) kubelet.app.exit()
     kubelet.connect(false)
-    history.run(dice.between(1000, 4000))
+    await history.run(dice.between(1000, 4000))
     kubelet.delete()
-    history.run(dice.between(1000, 12_000))
+    await history.run(dice.between(1000, 12_000))
     history.expect(seatOf(history, kubelet).state === 'Unknown', 'A seat on a lost node reads Unknown')
     history.expect(witness.actions === actions, 'A seat on a lost node is left to the session timeout')
     kubelet.connect(true)
-    comeToRest(history)
+    await comeToRest(history)
   },
 
   /** Promise 7. */
-  deadConsumer(history: History) {
+  async deadConsumer(history: History) {
     const kubelet = history.dice.pick(history.kubelets)
     for (const consumer of kubelet.app.consumers) consumer.kill()
-    history.run(history.status.seats.reduce((most, seat) => Math.max(most, seat.sessionTimeoutMs), 0) + 5500)
+    await history.run(history.status.seats.reduce((most, seat) => Math.max(most, seat.sessionTimeoutMs), 0) + 5500)
     history.expect(conditionOf(history).status === 'False', 'A Ready pod that consumes nothing is not healthy')
     kubelet.crash()
-    comeToRest(history)
+    await comeToRest(history)
   },
 
   /** Promise 4. */
-  rolloutWithoutKafka(history: History) {
+  async rolloutWithoutKafka(history: History) {
     const { operator, stage } = history
     const set = history.dice.pick(history.sets)
     operator.kafkaDown = true
     history.rollOut(set)
-    const rolled = stage.clock.runUntil(() => set.settled, 6000 * (set.spec.replicas + 1))
+    const rolled = await stage.clock.runUntil(() => set.settled, 6000 * (set.spec.replicas + 1))
     history.expect(rolled, 'No pod waits at its gate while Kafka cannot be observed')
     operator.kafkaDown = false
-    comeToRest(history)
+    await comeToRest(history)
   },
 }
 
-export function playEpisode(history: History, name: string) {
+export async function playEpisode(history: History, name: string) {
   const { broker } = history.stage
   const uncounted = () => broker.rebalances - history.status.rebalances
   const before = uncounted()
   history.log(() => `== ${name}`)
   history.calm = true
-  episodes[name](history)
+  await episodes[name](history)
   history.calm = false
-  const counted = uncounted() === before || history.stage.clock.runUntil(() => uncounted() === before, 6000)
+  const counted = uncounted() === before || (await history.stage.clock.runUntil(() => uncounted() === before, 6000))
   history.expect(counted, 'Status counts every rebalance', () => `${uncounted() - before} missing`)
 }

@@ -66,7 +66,8 @@ export class History {
     this.startedAt = this.stage.clock.now
     this.witness = new Witness(this)
     const statefulSets = sets.map(({ name }) => name)
-    this.operator = new TroubledOperator(this, {
+    this.operator = new TroubledOperator(this, 'shop')
+    this.stage.api.apply({
       name: 'group',
       namespace: 'shop',
       uid: 'uid',
@@ -74,6 +75,7 @@ export class History {
       createdAt: this.startedAt,
       spec: specSchema.parse({ groupId, statefulSets, kafka: { bootstrapServers: ['kafka:9092'] }, ...spec }),
     })
+    this.operator.start()
     this.log(() => JSON.stringify(this.setting))
     const deploy = (set, template) =>
       this.stage.deploy({ partition: 0, maxUnavailable: 1, minReadyMs: 0, ...set, template })
@@ -107,12 +109,21 @@ export class History {
     }
   }
 
+  get resource() {
+    return this.stage.api.objects.resources.get('group')
+  }
+
+  configure(spec) {
+    const { resource } = this
+    this.stage.api.apply({ ...resource, generation: resource.generation + 1, spec: { ...resource.spec, ...spec } })
+  }
+
   get spec() {
-    return this.operator.resource.spec
+    return this.resource.spec
   }
 
   get status() {
-    return this.operator.resource.status
+    return this.resource.status
   }
 
   get kubelets() {
@@ -129,7 +140,14 @@ export class History {
   }
 
   run(ms: number) {
-    this.stage.clock.run(ms)
+    return this.stage.clock.run(ms)
+  }
+
+  /** Ends the history with an error that the operator's queue has caught. */
+  abort(error) {
+    this.stage.clock.after(0, () => {
+      throw error
+    })
   }
 
   rollOut(set, change = {}) {

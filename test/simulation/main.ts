@@ -15,7 +15,7 @@ if (!Number.isInteger(from) || !(count >= 1))
 
 let failures = 0
 for (let seed = from; seed < from + count; seed++) {
-  const violation = play(seed, { trace: values.replay ? console.log : undefined })
+  const violation = await play(seed, { trace: values.replay ? console.log : undefined })
   if (!violation) continue
   failures++
   console.log(`seed ${seed}: ${violation.slice(0, values.replay ? undefined : 200)}`)

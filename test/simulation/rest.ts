@@ -35,25 +35,25 @@ function statusIsTrue(history: History) {
 }
 
 /** Once nothing disturbs it, every pod is injected and seated, no other member of ours is left, and status says so. */
-export function comeToRest(history: History) {
+export async function comeToRest(history: History) {
   const { stage } = history
-  const rested = stage.clock.runUntil(
+  const rested = await stage.clock.runUntil(
     () => history.kubelets.every(isWhole) && stage.kubelets.every(({ app }) => app?.consumers.length) && stage.atRest,
     240_000,
   )
   history.expect(rested, 'The group comes to rest', () => `${owners(history)} ${conditionOf(history)?.message}`)
-  const truthful = statusIsTrue(history) || stage.clock.runUntil(() => statusIsTrue(history), 6000)
+  const truthful = statusIsTrue(history) || (await stage.clock.runUntil(() => statusIsTrue(history), 6000))
   history.expect(truthful, 'Status at rest is true', () => `${owners(history)} ${JSON.stringify(history.status)}`)
   history.log(() => 'at rest')
 }
 
 /** Looking at a group never changes it, and a group at rest costs no writes. */
-export function stayQuiet(history: History) {
+export async function stayQuiet(history: History) {
   const { witness, stage } = history
-  history.run(6000)
+  await history.run(6000)
   const before = [witness.actions, stage.broker.rebalances, 0]
   witness.countsWrites = true
-  history.run(11_000)
+  await history.run(11_000)
   const after = [witness.actions, stage.broker.rebalances, witness.statusWrites]
   history.expect(
     `${before}` === `${after}`,

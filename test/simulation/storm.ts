@@ -78,16 +78,17 @@ export const disturbances: Record<string, Disturbance> = {
     operator.wake()
     return () => app.exit()
   },
-  suspend({ operator, witness, stage }) {
-    operator.configure({ suspend: true })
+  suspend(history) {
+    const { witness, stage } = history
+    history.configure({ suspend: true })
     witness.suspendedAt ??= stage.clock.now
     return () => {
-      operator.configure({ suspend: false })
+      history.configure({ suspend: false })
       witness.suspendedAt = undefined
     }
   },
   operatorRestart({ operator, witness }) {
-    operator.kill()
+    operator.stop()
     witness.unrecorded()
     return () => operator.start()
   },
@@ -114,15 +115,15 @@ function drawStorm({ dice }: History) {
 }
 
 /** A pod that the operator replaced just before it went down misses injection again. The diagnosis says to delete it. */
-function followAdvice(history: History) {
+async function followAdvice(history: History) {
   if (!history.status.healing) return
-  history.run(5000)
+  await history.run(5000)
   const { diagnoses, healing } = history.status
   if (diagnoses.some(({ reason }) => reason === 'WebhookUnreachable'))
     history.kubelets.find(({ pod }) => pod.name === healing.pod).delete()
 }
 
-export function playStorm(history: History) {
+export async function playStorm(history: History) {
   const { dice, stage } = history
   let endsAt = 0
   for (const name of drawStorm(history)) {
@@ -135,11 +136,11 @@ export function playStorm(history: History) {
         history.log(() => `== ${name} ends`)
         mend()
       })
-    history.run(dice.pick([0, dice.between(0, 500), dice.between(0, 4000)]))
+    await history.run(dice.pick([0, dice.between(0, 500), dice.between(0, 4000)]))
   }
-  history.run(Math.max(0, endsAt - stage.clock.now))
+  await history.run(Math.max(0, endsAt - stage.clock.now))
   const [set] = history.sets
   if (set.spec.replicas === 0) set.edit({ replicas: 1 })
-  followAdvice(history)
-  comeToRest(history)
+  await followAdvice(history)
+  await comeToRest(history)
 }

@@ -1,112 +1,140 @@
-import { Objects } from '../../simulator/kubernetes/api.ts'
+import { KafkaFailure } from '../../kafka/cluster-api.ts'
+import { Mirror } from '../../reconciler/mirror.ts'
+import { groupClientOf } from '../../simulator/group/admin.ts'
+import { noObjects } from '../../simulator/kubernetes/api.ts'
 import { Operator } from '../../simulator/operator.ts'
+
+class ApiFailure extends Error {}
+
+// Errors are made once, since a stack trace costs more than a pass.
+const kafkaFailure = new KafkaFailure('BrokerUnreachable', 'No broker answered.')
+const apiFailure = new ApiFailure('The API server did not answer.')
+const kinds = ['pods', 'statefulSets', 'resources']
 
 /** The simulator's operator with all that goes wrong for a real one, and with a witness to what it does. */
 export class TroubledOperator extends Operator {
-  down = false
   kafkaDown = false
-  /** The share of calls to Kafka and of status writes that fail. */
+  /** The share of calls that fail, half of them after they have had their effect. */
   failureRate = 0
   skewMs = 0
   /** The most that a call takes, and that a watch event is late. */
   slowestCallMs = 10
   watchLagMs = 10
+  /** What every call to the API server takes on top. */
+  apiDelayMs = 0
   /** A watch that has gone silent loses its events, until the next list. */
   deaf = false
-  #deliveredAt = { pods: 0, statefulSets: 0 }
-  /** The status on the API server, which is behind while writes fail. */
-  #written
+  /** The present term's ports and its client for Kafka, in which a test may replace a function. */
+  term
+  client
+  readonly apiFailure = apiFailure
+  #watches
   #history
 
-  constructor(history, resource) {
-    super(history.stage, resource)
+  constructor(history, namespace) {
+    super(history.stage, namespace)
     this.#history = history
-    this.cache = new Objects()
-  }
-
-  hear(kind, change) {
-    if (this.deaf) return
-    const { clock } = this.stage
-    const { cache } = this
-    this.#deliveredAt[kind] = Math.max(
-      this.#deliveredAt[kind],
-      clock.now + this.#history.dice.between(0, this.watchLagMs),
-    )
-    clock.after(this.#deliveredAt[kind] - clock.now, () => {
-      change(cache)
-      this.wake()
-    })
-  }
-
-  relist() {
-    const { api } = this.stage
-    this.deaf = false
-    this.cache = { pods: new Map(api.pods), statefulSets: new Map(api.statefulSets) }
-    this.#deliveredAt = { pods: 0, statefulSets: 0 }
-    this.wake()
-  }
-
-  kill() {
-    this.down = true
-    this.stop()
-    this.resource = { ...this.resource, status: this.#written }
-  }
-
-  start() {
-    this.down = false
+    this.cache = noObjects()
     this.relist()
   }
 
-  configure(spec) {
-    const { resource } = this
-    this.resource = { ...resource, generation: resource.generation + 1, spec: { ...resource.spec, ...spec } }
-    this.wake()
+  /** Starts every watch afresh. What the old ones had yet to deliver is lost. */
+  relist() {
+    const { objects, version } = this.stage.api
+    this.deaf = false
+    this.#watches = {}
+    for (const kind of kinds) {
+      this.cache[kind].clear()
+      const mirror = new Mirror((name, object) => this.#cached(kind, name, object))
+      this.#watches[kind] = { mirror, deliveredAt: 0 }
+      mirror.listed(objects[kind], version)
+    }
   }
 
-  wake(inMs?) {
-    if (!this.down) super.wake(inMs)
+  start() {
+    this.stop()
+    this.relist()
+    super.start()
+  }
+
+  watch({ kind, name, object, version }) {
+    if (this.deaf) return
+    const { clock } = this.stage
+    const watch = this.#watches[kind]
+    watch.deliveredAt = Math.max(watch.deliveredAt, clock.now + this.#history.dice.between(0, this.watchLagMs))
+    clock.after(watch.deliveredAt - clock.now, () => {
+      if (this.#watches[kind] === watch) watch.mirror.watched(name, object, version)
+    })
+  }
+
+  #cached(kind, name, object) {
+    const before = this.cache[kind].get(name)
+    if (before === object) return
+    if (object) this.cache[kind].set(name, object)
+    else this.cache[kind].delete(name)
+    if (kind !== 'resources') this.wake()
+    else if (before?.generation !== object?.generation) this.requeue(name)
+  }
+
+  readPods(workload, names) {
+    const { objects, version } = this.stage.api
+    for (const name of names) this.#watches.pods.mirror.read(name, objects.pods.get(name), version)
+    for (const { spec } of this.stage.sets)
+      this.#watches.statefulSets.mirror.read(spec.name, objects.statefulSets.get(spec.name), version)
+    return super.readPods(workload, names)
   }
 
   get now() {
     return super.now + this.skewMs
   }
 
-  get webhookReady() {
-    return !this.down
+  failed(error) {
+    if (error !== apiFailure) this.#history.abort(error)
   }
 
-  latencyMs() {
-    return this.#history.dice.between(1, this.slowestCallMs)
+  toKafka(request) {
+    return this.#call(request, kafkaFailure, this.kafkaDown ? 1 : 0, 0)
   }
 
-  #fails() {
-    return this.failureRate > 0 && this.#history.dice.chance(this.failureRate)
+  toApi(request) {
+    return this.#call(request, apiFailure, 0, this.apiDelayMs)
   }
 
-  observe() {
-    return this.kafkaDown || this.#fails() ? undefined : super.observe()
+  /** The request takes some time to arrive, and its answer some to come back. Either may be lost. */
+  #call(request, failure, down, delayMs) {
+    const { clock } = this.stage
+    const { between, chance } = this.#history.dice
+    const fails = () => this.failureRate > 0 && chance(this.failureRate / 2)
+    const latencyMs = () => between(1, (this.slowestCallMs + delayMs) / 2) + delayMs / 4
+    return new Promise((resolve, reject) => {
+      const answer = (settle, value) =>
+        clock.after(latencyMs(), () => {
+          clock.awaitPromises()
+          settle(value)
+        })
+      clock.after(latencyMs(), () => {
+        if (down || fails()) return answer(reject, failure)
+        const result = request()
+        return fails() ? answer(reject, failure) : answer(resolve, result)
+      })
+    })
   }
 
-  plan(world) {
-    const planned = this.#history.planner(world)
-    this.#history.witness.planned(world, planned)
-    return planned
+  groupClient() {
+    const direct = groupClientOf(this.stage.broker, (request) => request() as any)
+    const witnessed =
+      (name) =>
+      (groupId, ...rest) =>
+        this.toKafka(() => {
+          this.#history.witness.arrives(name, ...rest)
+          return direct[name](groupId, ...rest)
+        })
+    this.client = Object.fromEntries(Object.keys(direct).map((name) => [name, witnessed(name)]))
+    return this.client
   }
 
-  /** A call that fails may have had its effect all the same. */
-  carryOut(action) {
-    const toKafka = action.type !== 'openGate' && action.type !== 'replace'
-    if ((toKafka && this.kafkaDown) || this.#fails()) return undefined
-    this.#history.witness.acting(action)
-    const done = super.carryOut(action)
-    if (!this.#fails()) return done
-    this.#history.witness.unrecorded()
-  }
-
-  store(status, notices) {
-    if (!this.#fails()) this.#written = status
-    for (const { reason, message } of notices) this.#history.log(() => `notice ${reason}: ${message}`)
-    this.#history.witness.stored(status)
-    super.store(status, notices)
+  ports(clock, leads, requeue) {
+    this.term = this.#history.witness.watch({ ...super.ports(clock, leads, requeue), plan: this.#history.planner })
+    return this.term
   }
 }

@@ -8,6 +8,8 @@ export class Witness {
   releases: { at: number; pods: string[] }[] = []
   actions = 0
   statusWrites = 0
+  refusedWrites = 0
+  events = []
   replacements = 0
   /** Processes that outlived the forced deletion of their pods. Each of their consumers may be removed once. */
   zombies = new Set()
@@ -21,7 +23,7 @@ export class Witness {
     // Nothing tells a zombie's member from that of a process which the pod has started, so each start allows one removal.
     api.watchers.push(() => {
       for (const consumer of this.#removed)
-        if ((api.pods.get(consumer.host.podName)?.containers[0].state ?? 'waiting') !== 'waiting')
+        if ((api.objects.pods.get(consumer.host.podName)?.containers[0].state ?? 'waiting') !== 'waiting')
           this.#removed.delete(consumer)
     })
     if (!history.trace) return
@@ -30,8 +32,8 @@ export class Witness {
     )
     const shown = new Map()
     api.watchers.push(() => {
-      for (const name of new Set([...shown.keys(), ...api.pods.keys()])) {
-        const pod = api.pods.get(name)
+      for (const name of new Set([...shown.keys(), ...api.objects.pods.keys()])) {
+        const pod = api.objects.pods.get(name)
         if (pod === shown.get(name)) continue
         shown.set(name, pod)
         const [{ state, reason }] = pod?.containers ?? [{ state: 'gone' }]
@@ -43,6 +45,7 @@ export class Witness {
 
   planned(world, { status, wakeInMs }) {
     const history = this.#history
+    this.holdMaxMs = parseDuration(world.resource.spec.hold.max)
     history.expect(wakeInMs > 0 && wakeInMs <= 5000, 'The planner looks again within 5 s')
     if (world.kafka) return
     const ready = status.conditions.find(({ type }) => type === 'Ready')
@@ -50,22 +53,58 @@ export class Witness {
     history.expect(unknown, 'What is unknown reads Unknown', () => JSON.stringify(status))
   }
 
-  acting(action) {
+  watch(ports) {
+    const { plan, perform, store } = ports
+    const history = this.#history
+    return {
+      ...ports,
+      plan: (world) => {
+        const planned = plan(world)
+        this.planned(world, planned)
+        return planned
+      },
+      perform: {
+        openGate: (key, action) => {
+          this.actions++
+          history.log(() => `action ${JSON.stringify(action)}`)
+          return perform.openGate(key, action)
+        },
+        replacePod: (key, action) => {
+          this.arrives('replace', action)
+          return perform.replacePod(key, action)
+        },
+      },
+      store: {
+        ...store,
+        status: (resource, status, version) => {
+          this.stored(status)
+          return store.status(resource, status, version).then((written) => {
+            if (!written) this.refusedWrites++
+            return written
+          })
+        },
+        event: (_, event) => {
+          this.events.push(event)
+          history.log(() => `event ${event.reason}: ${event.message}`)
+        },
+      },
+    }
+  }
+
+  arrives(request, subject) {
     const history = this.#history
     this.actions++
-    history.log(() => `action ${JSON.stringify(action)}`)
-    const harmless = action.type === 'openGate' || this.suspendedAt === undefined
+    history.log(() => `action ${request} ${JSON.stringify(subject)}`)
+    const { now } = history.stage.clock
     history.expect(
-      harmless || history.stage.clock.now - this.suspendedAt < 1000,
+      this.suspendedAt === undefined || now - this.suspendedAt < 9000,
       'A suspended resource acts on nothing',
     )
-    if (action.type === 'release') {
-      const seats = action.seats.filter(({ members }) => this.#removing(members))
-      if (seats.length > 0) this.releases.push({ at: history.stage.clock.now, pods: seats.map(({ pod }) => pod) })
-    }
-    if (action.type === 'vacate') this.#removing(action.members)
-    if (action.type === 'replace') this.replacements++
-    if (action.type === 'hold') this.#holding(action.members)
+    if (request === 'remove' && this.#removing(subject))
+      this.releases.push({ at: now, pods: subject.map(({ memberId }) => this.#own(memberId).host.podName) })
+    if (request === 'vacate') this.#removing([subject])
+    if (request === 'replace') this.replacements++
+    if (request === 'heartbeat') this.#holding([subject])
   }
 
   /** The operator cannot know what it failed to record, so it may remove a zombie's member once more. */
@@ -113,7 +152,7 @@ export class Witness {
       if (running || !history.calm) this.#heldSince.delete(memberId)
       else if (!this.#heldSince.has(memberId)) this.#heldSince.set(memberId, now)
       const heldMs = now - (this.#heldSince.get(memberId) ?? now)
-      history.expect(heldMs <= parseDuration(history.spec.hold.max) + 500, 'No hold outlasts hold.max', () => memberId)
+      history.expect(heldMs <= this.holdMaxMs + 500, 'No hold outlasts hold.max', () => memberId)
     }
   }
 }

@@ -42,7 +42,7 @@ async function roll(seatkeeper: boolean) {
 
 const [seatkeeper, dynamic] = await Promise.all([roll(true), roll(false)])
 const question = ask(seatkeeper.objects)
-const { rollout } = forecast(question).scenarios
+const { rollout } = (await forecast(question)).scenarios
 const rows = Object.entries({ seatkeeper, dynamic }).map(([setup, measured]) => ({
   setup,
   rebalancesMeasured: measured.rebalances,

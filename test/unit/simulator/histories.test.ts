@@ -14,14 +14,14 @@ test('2,000 random histories keep every promise', { timeout: 900_000 }, async ()
   expect(stdout + stderr).toBe('2000 histories, 0 failed.')
 })
 
-test('a seed always gives the same history, and another seed another', () => {
-  const traceOf = (seed) => {
+test('a seed always gives the same history, and another seed another', async () => {
+  const traceOf = async (seed) => {
     const lines: string[] = []
-    play(seed, { trace: (line) => lines.push(line) })
+    await play(seed, { trace: (line) => lines.push(line) })
     return lines
   }
-  expect(traceOf(7)).toEqual(traceOf(7))
-  expect(traceOf(7)).not.toEqual(traceOf(8))
+  expect(await traceOf(7)).toEqual(await traceOf(7))
+  expect(await traceOf(7)).not.toEqual(await traceOf(8))
 })
 
 const without = (type) => (world) => {
@@ -36,7 +36,7 @@ const broken = {
     misled(({ pods }) => ({ pods: pods.filter(({ deletedAt }) => deletedAt === undefined) })),
   ],
   'never releases': ['A seat nobody returns to is released within 2 s', without('release')],
-  'never holds': ['A planned restart causes no rebalance', without('hold')],
+  'never holds': ['A planned restart causes no rebalance', (world) => ({ ...plan(world), hold: undefined })],
   'never frees a KIP-848 id': ['A crashed pod keeps its seat', without('vacate')],
   'overlooks lost nodes': ['A seat on a lost node reads Unknown', misled(() => ({ unreachableNodes: [] }))],
   'forgets whom it has released': [
@@ -59,10 +59,10 @@ const broken = {
   ],
 }
 
-test.for(Object.keys(broken))('the histories catch a planner that %s', { timeout: 900_000 }, (fault) => {
+test.for(Object.keys(broken))('the histories catch a planner that %s', { timeout: 900_000 }, async (fault) => {
   const [invariant, planner] = broken[fault]
-  const seeds = Array.from({ length: 2000 }, (_, index) => index + 1)
-  const seed = seeds.find((each) => play(each, { planner })?.startsWith(invariant))
-  expect(seed).toBeDefined()
-  expect(play(seed)).toBeUndefined()
+  let seed = 1
+  while (seed <= 2000 && !(await play(seed, { planner }))?.startsWith(invariant)) seed++
+  expect(seed).toBeLessThanOrEqual(2000)
+  expect(await play(seed)).toBeUndefined()
 })

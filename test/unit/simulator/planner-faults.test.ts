@@ -1,38 +1,18 @@
 // Each of these is a fault that the random histories found.
 import { expect, test } from 'vitest'
-import { History } from '../../simulation/history.ts'
+import { diagnosed, groupAtRest } from '../../simulation/fixed.ts'
 import { comeToRest } from '../../simulation/rest.ts'
 import { idOf, releases, Story } from '../seats/story.ts'
 
-/** Two pods at rest. The witness throws as soon as an action breaks a promise. */
-function group(spec = {}) {
-  const sessionTimeout = { min: '20s', initial: '20s', max: '20s' }
-  const history = new History(
-    1,
-    {},
-    {
-      spec: { protocol: 'Classic', sessionTimeout, patience: '6s', readinessGate: {}, hold: {}, ...spec },
-      threads: 1,
-      lookalike: false,
-      sets: [{ name: 'app', replicas: 2, start: 0, ordered: false }],
-    },
-  )
-  comeToRest(history)
-  const [set] = history.sets
-  return { history, set, operator: history.operator, last: set.pods.get(1) }
-}
-
-const reasons = ({ status }) => status.diagnoses.map(({ reason }) => reason)
-
 test.for(['Classic', 'Consumer'])(
   'a %s member that joins before its pod is reported is seated, although the operator clock is behind',
-  (protocol) => {
-    const { history, set, operator, last } = group({ protocol })
+  async (protocol) => {
+    const { history, set, operator, last } = await groupAtRest({ spec: { protocol } })
     const timing = { startMs: 500, joinMs: 0, threadMs: 0, closeMs: 0, exitMs: 0, goneMs: 0, reportMs: 2000 }
     set.spec.template.timing = () => timing
     operator.skewMs = -5000
     last.delete()
-    history.run(15_000)
+    await history.run(15_000)
     expect(history.status.seated).toBe('2/2')
     expect(set.pods.get(1).pod.ready).toBe(true)
   },
@@ -40,49 +20,49 @@ test.for(['Classic', 'Consumer'])(
 
 test.for([1, 2])(
   'a restart with %i threads that a deaf cache missed is no contested id, although the clock jumped back',
-  (threads) => {
-    const { history, set, operator } = group({ protocol: 'Consumer' })
+  async (threads) => {
+    const { history, set, operator } = await groupAtRest({ spec: { protocol: 'Consumer' } })
     operator.deaf = true
     operator.skewMs = -60_000
     history.rollOut(set, { threads })
-    history.run(12_000)
+    await history.run(12_000)
     operator.relist()
-    comeToRest(history)
-    expect(reasons(history)).toEqual([])
+    await comeToRest(history)
+    expect(diagnosed(history)).toEqual([])
   },
 )
 
-test('a force-deleted pod that was scaled away is removed once, though its seat has left the status', () => {
-  const { history, set, last } = group()
+test('a force-deleted pod that was scaled away is removed once, though its seat has left the status', async () => {
+  const { history, set, last } = await groupAtRest()
   history.witness.zombies.add(last.app)
   set.edit({ replicas: 1 })
   last.forget()
-  history.run(30_000)
+  await history.run(30_000)
   expect(history.witness.releases).toHaveLength(1)
-  expect(reasons(history)).toContain('MemberReturned')
+  expect(diagnosed(history)).toContain('MemberReturned')
 })
 
-test('a force-deleted pod is removed once, although the clock jumps back after the removal', () => {
-  const { history, set, operator, last } = group()
+test('a force-deleted pod is removed once, although the clock jumps back after the removal', async () => {
+  const { history, set, operator, last } = await groupAtRest()
   history.witness.zombies.add(last.app)
   operator.skewMs = 60_000
   set.edit({ replicas: 1 })
   last.forget()
-  history.stage.clock.runUntil(() => history.witness.releases.length > 0, 5000)
-  history.run(20)
+  await history.stage.clock.runUntil(() => history.witness.releases.length > 0, 5000)
+  await history.run(20)
   operator.skewMs = 0
-  history.run(30_000)
+  await history.run(30_000)
   expect(history.witness.releases).toHaveLength(1)
 })
 
-test('a KIP-848 member that takes its freed id back is reported, and not removed when its replacement crash-loops', () => {
-  const { history, last } = group({ protocol: 'Consumer' })
+test('a KIP-848 member that takes its freed id back is reported, and not removed when its replacement crash-loops', async () => {
+  const { history, last } = await groupAtRest({ spec: { protocol: 'Consumer' } })
   history.witness.zombies.add(last.app)
   history.blocked.set('app-1', 'CrashLoopBackOff')
   last.forget()
-  history.run(30_000)
+  await history.run(30_000)
   expect(history.witness.releases).toEqual([])
-  expect(reasons(history)).toContain('MemberReturned')
+  expect(diagnosed(history)).toContain('MemberReturned')
 })
 
 test('a thread first seen in the second in which its blocked replacement was made goes with the other', () => {
