@@ -1,4 +1,3 @@
-import { lookup } from 'node:dns/promises'
 import { readFile } from 'node:fs/promises'
 import { isIP } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -7,6 +6,7 @@ import { type Report, readToSidecar, type ToOperator, type ToSidecar } from '../
 import { Peer, reportSpacingMs } from '../../channel/peer.ts'
 import { type Address, formatAddress } from '../../protocol/address.ts'
 import type { Logger } from '../log.ts'
+import { addressOf } from './resolve.ts'
 import { Trust } from './trust.ts'
 
 export interface OperatorOptions {
@@ -96,7 +96,7 @@ export class Reporter {
     const { address, tokenFile } = this.#reporting
     // The kubelet renews the token in its file.
     const token = (await readFile(tokenFile, 'utf8')).trim()
-    const { address: host } = await lookup(address.host)
+    const host = await addressOf(address.host)
     const servername = isIP(address.host) ? undefined : address.host
     const target = { host, port: address.port, servername, secureContext: await this.#trust.context() }
     for (let calls = 1; !this.#stopping.signal.aborted; calls++) {

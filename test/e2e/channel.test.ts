@@ -1,5 +1,4 @@
 import { once } from 'node:events'
-import { createServer } from 'node:net'
 import { connect } from 'node:tls'
 import { encode } from '../../channel/peer.ts'
 import { FrameSplitter } from '../../protocol/frames.ts'
@@ -7,6 +6,7 @@ import { CHANNEL, untilReporting } from './harness/channel.ts'
 import { call, kube, pathOf, RELEASE, ref, test, until } from './harness/index.ts'
 import { leaseHolder, metricOf } from './harness/leader.ts'
 import { pinned, releases } from './harness/story.ts'
+import { listenInLab } from './harness/turnstile.ts'
 
 const sidecarOf = (pod: any) => pod.spec.initContainers.find(({ name }) => name === 'seatkeeper')
 const reportingMetric = (pod: any) => metricOf(pod, 'seatkeeper_sidecar_reporting', 19090)
@@ -68,26 +68,19 @@ test.concurrent("sidecars report, again after a restart, and only a pod's own to
 test.concurrent('with the channel blocked, a rollout keeps every seat and a scale-down releases one', async ({
   scenario,
   expect,
-  onTestFinished,
 }) => {
   // The lab enforces no network policy, so the operator's name leads these pods to a port that never answers.
-  const ip = process.env.LAB_ADDRESS
   let calls = 0
-  const silence = createServer(
-    (socket) =>
-      ++calls &&
-      socket
-        .on('error', () => {})
-        .resume()
-        .unref(),
-  )
-  await once(silence.listen(CHANNEL.port, ip), 'listening')
-  onTestFinished(() => void silence.close())
+  const { host: ip } = await listenInLab(scenario, () => calls++, CHANNEL.port)
   const traffic = await scenario.produce()
   const app = await scenario.deploy('kafkajs', {
     spec: pinned('5m'),
     edit: ({ statefulSet }) =>
-      Object.assign(statefulSet.spec.template.spec, { hostAliases: [{ ip, hostnames: [CHANNEL.host] }] }),
+      Object.assign(statefulSet.spec.template.spec, {
+        dnsPolicy: 'None',
+        dnsConfig: { nameservers: ['127.0.0.1'] },
+        hostAliases: [{ ip, hostnames: [CHANNEL.host, 'kafka.kafka.svc'] }],
+      }),
   })
   const rebalances = scenario.group.rebalances()
 

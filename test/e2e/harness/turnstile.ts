@@ -5,13 +5,13 @@ import type { Scenario } from './scenario.ts'
 import { until } from './until.ts'
 
 /** Listens where pods can reach it, until the scenario ends. */
-export async function listenInLab(scenario: Scenario, serve: (socket: Socket) => void) {
+export async function listenInLab(scenario: Scenario, serve: (socket: Socket) => void, fixedPort = 0) {
   const server = createServer((socket) => {
     socket.on('error', () => {})
     scenario.signal.addEventListener('abort', () => socket.destroy())
     serve(socket)
   })
-  await once(server.listen({ host: process.env.LAB_ADDRESS, port: 0, signal: scenario.signal }), 'listening')
+  await once(server.listen({ host: process.env.LAB_ADDRESS, port: fixedPort, signal: scenario.signal }), 'listening')
   const { address: host, port } = server.address() as AddressInfo
   return { host, port }
 }
