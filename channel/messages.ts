@@ -10,6 +10,7 @@ const slotStates = ['Connected', 'Disconnected', 'Left', 'Fenced'] as const
 export interface SlotReport {
   groupId: string
   instanceId: string
+  /** Empty while a first join is unanswered. */
   memberId: string
   state: (typeof slotStates)[number]
 }

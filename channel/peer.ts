@@ -37,15 +37,20 @@ export class Peer<In, Out extends object> {
     let allowance = messageAllowance
     // TCP's keep-alive would reach only as far as a mesh's proxy, and a frozen process's kernel would answer it.
     const silence = setTimeout(() => this.close(new Error('No answer')), pingMs * silentPings).unref()
-    const pings = setInterval(() => {
+    // The two ends take turns, so that a path which delays more and more cannot pass old pings off as new.
+    const turn = setTimeout(() => {
       allowance = messageAllowance
       if (socket.writable) socket.write(ping)
-    }, pingMs).unref()
+    }, pingMs / 2).unref()
 
     const take = (payload: Buffer): void => {
       if (--allowance < 0) throw new Error('Too many messages')
-      silence.refresh()
-      const message = payload.length > 0 && read(JSON.parse(payload.toString()))
+      if (payload.length === 0) {
+        silence.refresh()
+        turn.refresh()
+        return
+      }
+      const message = read(JSON.parse(payload.toString()))
       if (message) receive(message)
     }
     socket.on('data', (chunk: Buffer) => {
@@ -63,7 +68,7 @@ export class Peer<In, Out extends object> {
       })
       socket.once('close', () => {
         clearTimeout(silence)
-        clearInterval(pings)
+        clearTimeout(turn)
         resolve(undefined)
       })
     })

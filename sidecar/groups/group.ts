@@ -1,8 +1,9 @@
+import type { SlotReport } from '../../channel/messages.ts'
 import type { Logger } from '../log.ts'
 import { type GroupEvent, groupEvents } from '../metrics.ts'
 import type { Link } from '../relay/link.ts'
 import { chooseSlot, type Interest, instanceIdOf, type Occupant, slotOf } from './choose-slot.ts'
-import { Slot, type SlotHost, type SlotState } from './slot.ts'
+import { Slot, type SlotHost } from './slot.ts'
 
 /** What all the managed groups of a pod share. */
 export interface Pod extends SlotHost {
@@ -11,14 +12,6 @@ export interface Pod extends SlotHost {
   leaveGraceMs: number
   terminating: boolean
   log: Logger
-}
-
-export interface SlotReport {
-  groupId: string
-  instanceId: string
-  /** Empty while a first join is unanswered. */
-  memberId: string
-  state: SlotState
 }
 
 const stories: Record<GroupEvent, ['info' | 'problem', string]> = {

@@ -3,8 +3,9 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import type { Socket } from 'node:net'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { encode } from '../../../channel/peer.ts'
+import { encode, maxMessageBytes } from '../../../channel/peer.ts'
 import { capacityUnder } from '../../../operator/channel/listener.ts'
+import { FrameSplitter } from '../../../protocol/frames.ts'
 import { backoffMs } from '../../../sidecar/operator/reporter.ts'
 import { scratch } from '../../support/scratch.ts'
 import {
@@ -78,7 +79,7 @@ test('a sidecar that a follower turns away calls again without waiting', async (
 })
 
 test('when the path goes silent both ends notice, and while it lives pings keep a report', async () => {
-  const pingMs = 400
+  const pingMs = 800
   const { port, changes } = await startOperator({ pingMs })
   const paths: [Socket, Socket][] = []
   let cut = false
@@ -99,6 +100,18 @@ test('when the path goes silent both ends notice, and while it lives pings keep 
   expect(changes[1]).toEqual({ uid: 'a', report: undefined })
   cut = false
   await until(() => changes.length === 3)
+})
+
+test('an end pings again only once it is answered, and reports are no answer', async () => {
+  const { port, sidecars } = await startOperator({ pingMs: 400 })
+  const socket = await call(port, 'a')
+  const received: Buffer[] = []
+  socket.on('data', (chunk) => received.push(chunk))
+  const reports = setInterval(() => socket.write(encode({ type: 'report', report: reportOf('a') })), 100)
+  await closing(socket).finally(() => clearInterval(reports))
+  await until(() => !sidecars.reportOf('a'))
+  const payloads = new FrameSplitter(maxMessageBytes).push(Buffer.concat(received))
+  expect(payloads.filter(({ length }) => length === 0)).toHaveLength(1)
 })
 
 test("a restarted sidecar's connection ends the last one's report, though that one never closed", async () => {

@@ -1,8 +1,9 @@
 import { setImmediate as settle } from 'node:timers/promises'
+import type { SlotReport } from '../../../channel/messages.ts'
 import type { Api, RequestInput, ResponseInput } from '../../../protocol/api.ts'
 import { FrameSplitter } from '../../../protocol/frames.ts'
 import { decodeRequest, decodeResponse, encodeRequest, encodeResponse } from '../../../protocol/messages.ts'
-import { Group, type SlotReport } from '../../../sidecar/groups/group.ts'
+import { Group } from '../../../sidecar/groups/group.ts'
 import { Conversation } from '../../../sidecar/relay/conversation.ts'
 import { treatRequests } from '../../../sidecar/requests.ts'
 
