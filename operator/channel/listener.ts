@@ -11,7 +11,7 @@ export interface Listening {
 }
 
 const mebibyte = 2 ** 20
-/** Node's TLS takes 56 KB for an idle connection. */
+/** Node's TLS takes 40 to 56 KB for an idle connection. */
 const connectionBytes = 64 * 1024
 /** Every sidecar calls a new leader at once. Their handshakes must leave it time to renew its Lease and hold seats. */
 const handshakeSpacingMs = 5

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { ROOT } from '../lab/places.ts'
 import { type App, instanceIdOf, kube, ref, type Scenario, test, until } from './harness/index.ts'
+import { preload } from './harness/preload.ts'
 
 const idsOf = (app: App, suffixes = ['']) =>
   app.pods.flatMap((pod) => suffixes.map((suffix) => instanceIdOf(pod) + suffix)).sort()
@@ -102,27 +103,51 @@ test.concurrent('a KIP-848 member keeps its seat through a rollout and a SIGKILL
   expect(app.status!.group).toMatchObject({ protocol: 'Consumer', members: 1 })
 })
 
-test.concurrent('a mesh proxy that outlives the app delays no release', async ({ scenario, expect }) => {
-  const app = await scenario.deploy('kafkajs', {
+const preStopMs = 8000
+
+/** Scales a pod away whose mesh proxy never stops, and returns once the broker has removed its member. */
+async function scaleDownBesideSlowMesh(scenario: Scenario, example: string, env = {}) {
+  const app = await scenario.deploy(example, {
     spec: { sessionTimeout },
+    env,
     edit({ statefulSet }) {
       const pod = statefulSet.spec.template.spec
-      const [{ image, securityContext }] = pod.containers
+      const [{ securityContext }] = pod.containers
       const lingers = "process.on('SIGTERM', () => process.env.HOSTNAME === 'app-1' || process.exit())"
       const command = ['node', '-e', `${lingers}; setInterval(() => {}, 1e9)`]
       // Silent and alive for a while, which must not pass for an exit.
-      pod.containers[0].lifecycle = { preStop: { sleep: { seconds: 8 } } }
-      pod.containers.push({ name: 'istio-proxy', image, command, securityContext })
+      pod.containers[0].lifecycle = { preStop: { sleep: { seconds: preStopMs / 1000 } } }
+      pod.containers.push({ name: 'istio-proxy', image: 'localhost/kafkajs-consumer:lab', command, securityContext })
       pod.terminationGracePeriodSeconds = 240
     },
   })
-  const before = scenario.group.rebalances()
-
+  const [before, scaledAt] = [scenario.group.rebalances(), Date.now()]
   await app.scale(1)
   await scenario.stable(1)
-
   // This fails unless the proxy still runs.
   await app.signal(1, 'SIGKILL', 'istio-proxy')
-  expect(scenario.group.removals()[0]!.at).toBeGreaterThanOrEqual(await app.stoppedAt(1))
-  expect(scenario.group.rebalances()).toBe(before + 1)
+  return {
+    app,
+    scaledAt,
+    removedAt: scenario.group.removals()[0]!.at,
+    rebalances: scenario.group.rebalances() - before,
+  }
+}
+
+test.concurrent("in Proxy mode the sidecar's report releases a seat beside a slow mesh", async ({
+  scenario,
+  expect,
+}) => {
+  // The app outlives its consumer too, so that the end of its log cannot be the cause.
+  const env = preload("if (process.env.HOSTNAME === 'app-1') process.exit = () => setInterval(() => {}, 1e9)")
+  const { app, scaledAt, removedAt, rebalances } = await scaleDownBesideSlowMesh(scenario, 'kafkajs', env)
+  await app.signal(1, 'SIGKILL')
+  expect(removedAt).toBeGreaterThanOrEqual(scaledAt + preStopMs)
+  expect(rebalances).toBe(1)
+})
+
+test.concurrent("in Env mode with rbac.podLogs, the end of the app's log does so", async ({ scenario, expect }) => {
+  const { app, removedAt, rebalances } = await scaleDownBesideSlowMesh(scenario, 'java')
+  expect(removedAt).toBeGreaterThanOrEqual(await app.stoppedAt(1))
+  expect(rebalances).toBe(1)
 })
