@@ -225,7 +225,7 @@ spec:
                   type: string
                   maxLength: 32
                   pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
-                  description: How long a seat waits for a replacement that cannot start.
+                  description: How long a seat waits for a replacement that cannot start, or that runs past the measured restarts without joining.
                   x-kubernetes-validations:
                     - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
                       message: must be a duration from 1s to 1h, such as 45s or 1m30s
@@ -242,7 +242,7 @@ spec:
                       type: string
                       maxLength: 32
                       pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
-                      description: How long after its creation a pod that has not joined is let through.
+                      description: How long a pod waits when Kafka cannot show whether it has joined, as with a dynamic member.
                       x-kubernetes-validations:
                         - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
                           message: must be a duration from 1s to 1h, such as 45s or 1m30s
@@ -396,6 +396,13 @@ spec:
                   type: integer
                   description: The shortest timeout that a member has now.
                   format: int64
+                sessionTimeoutAssumed:
+                  type: boolean
+                  description: That is what the apps were given. In Env mode Kafka does not show whether they use it.
+                unobservedSince:
+                  type: string
+                  description: Since when the group cannot be observed.
+                  format: date-time
                 sizing:
                   type: object
                   properties:
@@ -441,6 +448,7 @@ spec:
                           - SeatReleased
                           - SubscriptionChanged
                           - PartitionsChanged
+                          - LeaderRejoined
                           - Unknown
                         description: Why the group rebalanced.
                       message:
@@ -500,6 +508,9 @@ spec:
                     subscriptions:
                       type: string
                       description: A digest of the subscribed topics.
+                    subscribers:
+                      type: string
+                      description: A digest of how many members subscribe to each.
                     dynamicDigest:
                       type: string
                       description: A digest of the dynamic members.
@@ -519,6 +530,7 @@ spec:
                               - SeatReleased
                               - SubscriptionChanged
                               - PartitionsChanged
+                              - LeaderRejoined
                               - Unknown
                             description: Why the group rebalanced.
                           message:
@@ -536,7 +548,7 @@ spec:
                         description: The pod's name.
                       instanceId:
                         type: string
-                        description: The base instance id.
+                        description: The base instance id. A very large group leaves it out if it is the template's.
                       state:
                         type: string
                         enum:
@@ -550,6 +562,35 @@ spec:
                           - Unmanaged
                           - Unknown
                         description: What the seat is doing.
+                      reason:
+                        type: string
+                        enum:
+                          - Seated
+                          - Covered
+                          - Starting
+                          - PlannedRestart
+                          - UnplannedRestart
+                          - NotHeld
+                          - HoldEnded
+                          - IdLocked
+                          - IdContested
+                          - Patience
+                          - MayReopen
+                          - MayStillRun
+                          - Gathering
+                          - NoMember
+                          - NodeUnreachable
+                          - Unmanaged
+                          - Suspended
+                          - ScaledDown
+                          - StatefulSetDeleted
+                          - OptedOut
+                          - ConsumerClosed
+                          - LeftBehind
+                          - ReplacementCannotStart
+                          - ReplacementHangs
+                          - RebalanceWaiting
+                        description: Why the seat is kept or released, unless it is simply Seated.
                       suffixes:
                         type: array
                         items:
@@ -567,7 +608,21 @@ spec:
                         description: The start of the UID of the pod that was last seen.
                       run:
                         type: string
-                        description: The process that was last seen.
+                        description: The consumer's last run to have started.
+                      containers:
+                        type: object
+                        properties:
+                          runs:
+                            type: array
+                            items:
+                              type: integer
+                              format: int64
+                            description: How often each had been started at the last join.
+                          rejoins:
+                            type: integer
+                            description: How many joins in a row have followed a restart of the consumer's container alone.
+                            format: int64
+                        description: "For a pod with several containers: what tells which of them is the consumer."
                       uninjected:
                         type: boolean
                         description: The process that last joined had no injection.
@@ -578,26 +633,36 @@ spec:
                           properties:
                             at:
                               type: string
-                              description: When these members were first seen.
+                              description: When the last of these members was first seen.
                               format: date-time
                             run:
                               type: string
-                              description: The process that was running then, if any.
+                              description: "The run that they are put down to: the end of the pod's UID, the container's position, and its start's number."
                             unexplained:
                               type: boolean
-                              description: No new process had been reported then, so they may belong to the next one that is.
+                              description: No new run had been reported then, so they may belong to the next one that is.
                             late:
                               type: boolean
-                              description: The operator had not been looking, so they may have joined long before.
+                              description: They may have been left by an earlier run that the operator did not see join.
                             vacated:
                               type: boolean
                               description: Their KIP-848 instance ids were freed for the replacement.
+                            outsider:
+                              type: string
+                              enum:
+                                - Returned
+                                - Intruder
+                              description: "A process outside the pod holds them: one that came back after its removal, or one that took the id."
+                            leftAt:
+                              type: string
+                              description: When their consumer was first seen closed or stopped, in a pod that stays.
+                              format: date-time
                             members:
                               type: array
                               items:
                                 type: string
                               description: The last characters of their member ids.
-                        description: The members, by when they joined.
+                        description: The members, by the run that holds them.
                       lostAt:
                         type: string
                         description: When a running process lost its member.
@@ -620,17 +685,28 @@ spec:
                         properties:
                           since:
                             type: string
-                            description: The old process's last certain sign of life.
+                            description: When it was first seen.
                             format: date-time
                           run:
                             type: string
-                            description: The process that ended.
+                            description: The run that ended.
+                          first:
+                            type: boolean
+                            description: The seat had no member before, so this is a start and no restart.
                           planned:
                             type: boolean
                             description: The pod was deleted or evicted; it did not crash or lose its node.
                           stoppedAt:
                             type: string
-                            description: When the process was first seen stopped.
+                            description: When the seat was left. The patience runs from here.
+                            format: date-time
+                          podSeenAt:
+                            type: string
+                            description: When the pod that is to join was first seen.
+                            format: date-time
+                          runSeenAt:
+                            type: string
+                            description: When the run that is to join was first seen running.
                             format: date-time
                           blockedSince:
                             type: string
@@ -638,7 +714,7 @@ spec:
                             format: date-time
                           unmeasured:
                             type: boolean
-                            description: A crash loop, a blocked replacement or a lost node keeps this restart out of the samples.
+                            description: A crash loop, a blocked or abandoned replacement, or a lost node keeps it out of the samples.
                           outcome:
                             type: string
                             enum:
@@ -646,7 +722,12 @@ spec:
                               - Expired
                               - Left
                               - Released
+                              - Resubscribed
                             description: How the seat was lost, if it was.
+                          expiredAfterMs:
+                            type: integer
+                            description: How soon the session ran out, if that was well before the injected timeout.
+                            format: int64
                         description: The restart under way.
                       lastRestart:
                         type: object
@@ -666,7 +747,12 @@ spec:
                               - Expired
                               - Left
                               - Released
+                              - Resubscribed
                             description: Whether the seat was kept, or how it was lost.
+                          expiredAfterMs:
+                            type: integer
+                            description: How soon the session ran out, if that was well before the injected timeout.
+                            format: int64
                         description: The last finished restart.
                   description: One entry per pod ordinal.
                 released:
@@ -683,7 +769,7 @@ spec:
                         format: date-time
                       run:
                         type: string
-                        description: The process that had last run.
+                        description: The last run that had started.
                       members:
                         type: array
                         items:
@@ -705,6 +791,11 @@ spec:
                       description: When a rebalance was caused for them.
                       format: date-time
                   description: Subscribed partitions that no subscriber owns.
+                misassigned:
+                  type: array
+                  items:
+                    type: string
+                  description: Members that were given a rebalance for holding a topic that they do not subscribe to.
                 healing:
                   type: object
                   properties:

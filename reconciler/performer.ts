@@ -35,10 +35,9 @@ export class Performer {
 
   async perform(actions: Action[], world: World, client: GroupClient | undefined): Promise<Performed> {
     const performed: Performed = { done: [] }
-    const due = actions.filter(({ type }) => type !== 'hold')
     this.problem = undefined
-    if (due.length === 0) return performed
-    for (const result of await Promise.allSettled(due.map((action) => this.#performOne(action, world, client)))) {
+    if (actions.length === 0) return performed
+    for (const result of await Promise.allSettled(actions.map((action) => this.#performOne(action, world, client)))) {
       if (result.status === 'fulfilled') performed.done.push(...(result.value ? [result.value] : []))
       else if (result.reason instanceof KafkaFailure) this.problem ??= problemOf(result.reason)
       else performed.error ??= result.reason
@@ -77,8 +76,6 @@ export class Performer {
         return client.rebalance(groupId).then(() => action)
       case 'setGroupTimeout':
         return client.setGroupTimeout(groupId, action.ms).then(() => action)
-      case 'hold':
-        return undefined
     }
   }
 

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { mostSeats } from '../../seats/plan.ts'
+import { mostSeats } from '../../seats/model/resource.ts'
 import { type ScenarioName, scenarioNames, shortestTimeoutMs } from '../../simulator/forecast/question.ts'
 import { assignorNames } from '../../simulator/group/assignors.ts'
 import { type Choices, mostPartitions } from '../../simulator/manifests/assumptions.ts'

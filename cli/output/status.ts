@@ -30,7 +30,7 @@ export function overview(snapshots: Snapshot[], withNamespace: boolean, paint: P
       spec.groupId,
       [healthStyles[state], state],
       status?.seated ?? '-',
-      duration(status?.effectiveSessionTimeoutMs),
+      duration(status?.effectiveSessionTimeoutMs) + (status?.sessionTimeoutAssumed ? ' (assumed)' : ''),
       status ? rebalanceCount(status) : '-',
       [...findings].join(', ') || '-',
     ]
@@ -58,8 +58,16 @@ function membership({ group }: Status): string {
     .join(', ')
 }
 
-function timeouts({ sessionTimeoutMs, effectiveSessionTimeoutMs, sizing: { samplesMs } }: Status): string {
-  const effective = effectiveSessionTimeoutMs === undefined ? '' : `${duration(effectiveSessionTimeoutMs)} effective, `
+function timeouts(status: Status): string {
+  const {
+    sessionTimeoutMs,
+    effectiveSessionTimeoutMs,
+    sizing: { samplesMs },
+  } = status
+  const effective =
+    effectiveSessionTimeoutMs === undefined
+      ? ''
+      : `${duration(effectiveSessionTimeoutMs)} ${status.sessionTimeoutAssumed ? 'assumed' : 'effective'}, `
   const basis = samplesMs.length
     ? `${counted(samplesMs.length, 'restart')} measured, the slowest ${duration(Math.max(...samplesMs))}`
     : 'no restart measured yet'
@@ -72,7 +80,7 @@ function lastRestart({ restart, lastRestart: last }: SeatRecord, now: number): s
 }
 
 /** A seat with several members reads like a shell's brace expansion: `app.0{-1,-2}`. */
-function instanceIds({ instanceId, suffixes = [] }: SeatRecord): string {
+function instanceIds({ instanceId = '-', suffixes = [] }: SeatRecord): string {
   return instanceId + (suffixes.length > 1 ? `{${suffixes.join(',')}}` : suffixes.join(''))
 }
 

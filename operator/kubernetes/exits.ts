@@ -11,7 +11,7 @@ interface Question {
   askedAt: number
   /** A request is under way, or the API server has refused one. */
   closed: boolean
-  exitedAt?: number
+  exited?: boolean
 }
 
 /** The kubelet ends the log of an exited container at once, so one that stays open this long is alive. */
@@ -60,7 +60,7 @@ export class Exits {
     if (question.closed) return
     question.closed = true
     this.#hasExited(namespace, pod, container).then(
-      (exited) => Object.assign(question, exited ? { exitedAt: Date.now() } : { closed: false }),
+      (exited) => Object.assign(question, exited ? { exited } : { closed: false }),
       // Any failure leaves the matter to the kubelet's own report.
       (error) => Object.assign(question, { closed: failedWith(error, 403) }),
     )
@@ -68,16 +68,11 @@ export class Exits {
 
   /** The pod as the kubelet would report it if it were up to date. */
   applyTo(pod: Pod): Pod {
-    const { deletedAt } = pod
-    if (deletedAt === undefined) return pod
-    const containers = pod.containers.map((container): Container => {
-      const exitedAt = this.#questions.get(keyOf(pod, container))?.exitedAt
-      if (exitedAt === undefined || !runs(container)) return container
-      // This exit came after the deletion, whatever the two clocks say.
-      const finishedAt = Math.max(exitedAt, deletedAt + 1)
-      const ended = { startedAt: container.startedAt ?? pod.createdAt, finishedAt }
-      return { name: container.name, state: 'terminated', runs: container.runs, ended }
-    })
+    if (pod.deletedAt === undefined) return pod
+    const containers = pod.containers.map(
+      (container): Container =>
+        this.#questions.get(keyOf(pod, container))?.exited ? { ...container, state: 'terminated' } : container,
+    )
     return { ...pod, containers }
   }
 

@@ -32,9 +32,6 @@ function containerOf(name: string, status: V1ContainerStatus | undefined): Conta
     state: running ? 'running' : terminated ? 'terminated' : 'waiting',
     reason: waiting?.reason,
     runs: (status?.restartCount ?? 0) + (running || last ? 1 : 0),
-    startedAt: running?.startedAt && timeOf(running.startedAt),
-    // A container that the kubelet lost track of has no times.
-    ended: last?.finishedAt ? { startedAt: timeOf(last.startedAt), finishedAt: timeOf(last.finishedAt) } : undefined,
   }
 }
 

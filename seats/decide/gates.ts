@@ -1,8 +1,7 @@
-import type { Action, GateReason, OpenGate } from '../model/action.ts'
-import { parseDuration } from '../model/duration.ts'
-import type { Pod } from '../model/workload.ts'
-import type { Observed } from '../model/world.ts'
-import type { Seat } from '../observe/seat.ts'
+import type { GateReason, OpenGate } from '../model/action.ts'
+import type { Context, Observed } from '../model/context.ts'
+import { isHeldBack, type Pod } from '../model/workload.ts'
+import type { Seat } from '../observe/seats.ts'
 
 /** Opens this resource's shut gates, each for the reason given, if one is. */
 export function openGates(resource: string, pods: Pod[], reasonFor: (pod: Pod) => GateReason | undefined): OpenGate[] {
@@ -16,20 +15,40 @@ export function openGates(resource: string, pods: Pod[], reasonFor: (pod: Pod) =
 const longestRebalanceWaitMs = 15_000
 
 /** A pod that a rollout takes down in mid-rebalance loses its seat, and its return starts the next rebalance. */
-function awaitsRebalance({ members }: Seat, { now, kafka }: Observed): boolean {
-  const joinedAt = members.find(({ standing }) => standing === 'current')?.seenAt ?? now
-  return kafka.state.endsWith('Rebalance') && Math.abs(now - joinedAt) < longestRebalanceWaitMs
+function awaitsRebalance({ members }: Seat, due: boolean, { now, kafka }: Observed): boolean {
+  const joinedAt = members.find(({ holder }) => holder === 'Home')?.join.at ?? now
+  return (due || kafka.state.endsWith('Rebalance')) && now - joinedAt < longestRebalanceWaitMs
 }
 
-export function gateActions(seats: Seat[], world: Observed): Action[] {
-  const { now, pods } = world
-  const { name, spec } = world.resource
+/** Under OrderedReady the controller replaces no pod, not even a broken one after a rollback, until all are Ready. */
+function isSuperseded({ pod, wantedBy: set, ordinal }: Seat): boolean {
+  if (set?.revision === undefined || pod?.revision === undefined) return false
+  return pod.revision !== set.revision && !isHeldBack(set, ordinal)
+}
+
+const isGating = ({ resource: { spec } }: Context): boolean => spec.readinessGate.enabled && !spec.suspend
+
+/** A gate stays shut for as long as Kafka shows that the pod has no member, so a broken release stops at one pod. */
+export function gateActions(seats: Seat[], rebalanceDue: boolean, world: Observed): OpenGate[] {
   const byPod = new Map(seats.map((seat) => [seat.name, seat]))
-  return openGates(name, pods, (pod) => {
+  return openGates(world.resource.name, world.pods, (pod) => {
     const seat = byPod.get(pod.name)
-    if (seat?.joined && !awaitsRebalance(seat, world)) return 'Joined'
-    if (!seat || spec.suspend || !spec.readinessGate.enabled) return 'NotManaged'
-    if (now - pod.createdAt < parseDuration(spec.readinessGate.deadline)) return undefined
-    return seat.joined ? 'Joined' : 'DeadlinePassed'
+    if (seat?.joined && !awaitsRebalance(seat, rebalanceDue, world)) return 'Joined'
+    if (!seat?.wantedBy || !isGating(world)) return 'NotManaged'
+    if (isSuperseded(seat)) return 'Superseded'
+    // Kafka does not show whose a dynamic member is.
+    const waitedMs = world.now - (seat.restart?.podSeenAt ?? world.now)
+    return seat.situation.is === 'Dynamic' && waitedMs >= world.gateDeadlineMs ? 'DeadlinePassed' : undefined
   })
+}
+
+/** No pod waits for a Kafka that cannot be observed, but a short outage does not let a broken release through. */
+export function gatesWhileUnobserved(world: Context): OpenGate[] {
+  const { now, last, gateDeadlineMs } = world
+  const brief = isGating(world) && now - (last?.unobservedSince ?? now) < gateDeadlineMs
+  const broken = last?.seats.filter(({ reason }) => brief && (reason === 'ReplacementHangs' || reason === 'NoMember'))
+  const kept = new Set(broken?.map(({ pod, podUid }) => `${pod} ${podUid}`))
+  return openGates(world.resource.name, world.pods, ({ name, uid }) =>
+    kept.has(`${name} ${uid.slice(0, 8)}`) ? undefined : 'KafkaUnobserved',
+  )
 }

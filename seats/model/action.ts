@@ -1,4 +1,6 @@
-import type { ReleaseReason } from '../decide/verdict.ts'
+import type { releaseReasons } from './status.ts'
+
+export type ReleaseReason = (typeof releaseReasons)[number]
 
 export interface MemberIds {
   memberId: string
@@ -11,7 +13,7 @@ export interface SeatMembers {
   members: MemberIds[]
 }
 
-export type GateReason = 'Joined' | 'DeadlinePassed' | 'KafkaUnobserved' | 'NotManaged'
+export type GateReason = 'Joined' | 'Superseded' | 'DeadlinePassed' | 'KafkaUnobserved' | 'NotManaged'
 
 export interface OpenGate {
   type: 'openGate'
@@ -34,9 +36,9 @@ export interface Hold {
 
 export type Action =
   | ReleaseSeats
-  | { type: 'hold'; generation: number; members: MemberIds[] }
   | ({ type: 'vacate' } & SeatMembers)
-  | { type: 'rebalance' }
+  /** For these members, by the ends of their ids, or else for unowned partitions. */
+  | { type: 'rebalance'; misassigned: string[] }
   | { type: 'setGroupTimeout'; ms: number }
   | OpenGate
   | { type: 'replace'; pod: string; uid: string; evict: boolean }

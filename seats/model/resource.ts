@@ -172,11 +172,17 @@ export const specSchema = withRules(
       })
       .describe('During a planned restart the operator heartbeats for the absent classic member.')
       .prefault({}),
-    patience: duration('30s', 'How long a seat waits for a replacement that cannot start.'),
+    patience: duration(
+      '30s',
+      'How long a seat waits for a replacement that cannot start, or that runs past the measured restarts without joining.',
+    ),
     readinessGate: z
       .strictObject({
         enabled: z.boolean().describe('Whether new pods get the gate.').default(true),
-        deadline: duration('5m', 'How long after its creation a pod that has not joined is let through.'),
+        deadline: duration(
+          '5m',
+          'How long a pod waits when Kafka cannot show whether it has joined, as with a dynamic member.',
+        ),
       })
       .describe('Keeps a new pod unready until it has joined, so a rollout takes one member down at a time.')
       .prefault({}),
@@ -215,6 +221,10 @@ export const specSchema = withRules(
 
 /** The name becomes part of a readiness gate, which allows no more. */
 export const longestName = 63
+
+/** More would not fit in one status. */
+export const mostSeats = 2000
+export const mostMembers = 24_000
 
 export type Spec = z.output<typeof specSchema>
 

@@ -1,12 +1,14 @@
-import { parseDuration, timestamp } from './duration.ts'
+import { parseDuration } from './duration.ts'
+import { type Memory, parseTimes } from './memory.ts'
 import type { Resource, Spec } from './resource.ts'
-import type { Status } from './status.ts'
 import type { Observation } from './world.ts'
 
 type Bounds = NonNullable<Observation['bounds']>
-type Sizing = Status['sizing']
+type Sizing = Memory['sizing']
+export type Sized = Pick<Memory, 'sizing' | 'sessionTimeoutMs'>
+type Last = (Sized & { seats?: unknown[] }) | undefined
 
-/** What one look adds to the sizing. */
+/** What one reconcile adds to the sizing. */
 export interface Evidence {
   samplesMs: number[]
   /** The timeouts of the pods that have joined, and of those that crash before they do. */
@@ -15,6 +17,8 @@ export interface Evidence {
 }
 
 const keptSamples = 50
+const recentRollouts = 2
+const fewestRecentSamples = 4
 const headroom = 1.5
 const samplesBeforeShrinking = 3
 const shrinkPerSample = 0.8
@@ -26,7 +30,17 @@ const kafkaDefaults: Record<Spec['protocol'], Bounds> = {
   Consumer: { minMs: 45_000, maxMs: 60_000 },
 }
 
-export const heartbeatIntervalFor = (timeoutMs: number): number => Math.min(3000, Math.floor(timeoutMs / 3))
+/** The others hear of a release at their next heartbeat, which at the clients' default comes up to 3 s later. */
+export const heartbeatIntervalFor = (timeoutMs: number): number => Math.min(500, Math.floor(timeoutMs / 3))
+
+/** A sidecar sets the timeout on the wire, and under KIP-848 it is the group's. Otherwise the app may ignore it. */
+export const isTimeoutAssumed = ({ mode, protocol }: Spec): boolean => mode === 'Env' && protocol === 'Classic'
+
+/** The slowest of the last two rollouts' worth of samples, so that an outlier fades however small the group. */
+export function slowestRestartOf(samplesMs: number[], seats: number): number | undefined {
+  const recent = samplesMs.slice(-Math.max(fewestRecentSamples, recentRollouts * seats))
+  return recent.length > 0 ? Math.max(...recent) : undefined
+}
 
 /** Covers the slowest recent restart, since at p95 a 40-pod rollout would overrun twice. */
 export function timeoutCovering(samplesMs: number[]): number {
@@ -39,41 +53,44 @@ export function rangeOf(spec: Spec, sizing: Sizing | undefined, broker: Bounds |
   const within = (ms: number): number => Math.min(Math.max(ms, minMs), maxMs)
   const { initial, min, max } = spec.sessionTimeout
   const ceilings = [parseDuration(max)]
-  if (spec.mode === 'Env' && spec.protocol === 'Classic') ceilings.push(Math.max(envCeilingMs, parseDuration(initial)))
+  if (isTimeoutAssumed(spec)) ceilings.push(Math.max(envCeilingMs, parseDuration(initial)))
   if (sizing?.refusedAt !== undefined && sizing.provenMs !== undefined) ceilings.push(sizing.provenMs)
   return { minMs: within(parseDuration(min)), maxMs: within(Math.max(parseDuration(min), Math.min(...ceilings))) }
 }
 
-function nextSizing({ status }: Resource, evidence: Evidence, now: number): Sizing {
-  const before = status?.sizing
+function nextSizing(before: Sizing | undefined, evidence: Evidence, now: number): Sizing {
   const samplesMs = [...(before?.samplesMs ?? []), ...evidence.samplesMs].slice(-keptSamples)
   const provenMs = Math.max(before?.provenMs ?? 0, ...evidence.joinedWithMs) || undefined
   // The app may be refusing the timeout itself. If it crashes for another reason, a shorter one does no harm.
   const refused = provenMs !== undefined && evidence.crashingWithMs.some((ms) => ms > provenMs)
-  const paused = before?.refusedAt !== undefined && now - Date.parse(before.refusedAt) < growthPauseMs
-  const refusedAt = paused ? before.refusedAt : refused ? timestamp(now) : undefined
+  const paused = before?.refusedAt !== undefined && now - before.refusedAt < growthPauseMs
+  const refusedAt = paused ? before.refusedAt : refused ? now : undefined
   return { samplesMs, provenMs, refusedAt, appliedMs: before?.appliedMs }
 }
 
-/** Grows at once and shrinks slowly. */
+/** Grows at once, and below the initial timeout shrinks slowly. */
 export function sizeTimeout(
-  resource: Resource,
+  spec: Spec,
+  last: Last,
   evidence: Evidence,
   broker: Bounds | undefined,
   now: number,
-): Pick<Status, 'sizing' | 'sessionTimeoutMs'> {
-  const sizing = nextSizing(resource, evidence, now)
-  const initialMs = parseDuration(resource.spec.sessionTimeout.initial)
-  const currentMs = (resource.status?.sizing.samplesMs.length && resource.status.sessionTimeoutMs) || initialMs
+): Sized {
+  const sizing = nextSizing(last?.sizing, evidence, now)
+  const initialMs = parseDuration(spec.sessionTimeout.initial)
+  const currentMs = last?.sizing.samplesMs.length ? Math.min(last.sessionTimeoutMs, initialMs) : initialMs
   const steps = Math.min(evidence.samplesMs.length, Math.max(0, sizing.samplesMs.length - samplesBeforeShrinking + 1))
   const shrunkMs = steps > 0 ? Math.floor((currentMs * shrinkPerSample ** steps) / 1000) * 1000 : currentMs
-  const wantedMs = sizing.samplesMs.length > 0 ? Math.max(timeoutCovering(sizing.samplesMs), shrunkMs) : initialMs
-  const { minMs, maxMs } = rangeOf(resource.spec, sizing, broker)
+  const slowestMs = slowestRestartOf(sizing.samplesMs, last?.seats?.length ?? 0)
+  const wantedMs = slowestMs === undefined ? initialMs : Math.max(timeoutCovering([slowestMs]), shrunkMs)
+  const { minMs, maxMs } = rangeOf(spec, sizing, broker)
   return { sizing, sessionTimeoutMs: Math.min(Math.max(wantedMs, minMs), maxMs) }
 }
 
 /** The timeout for a pod that is created now. Status may not have caught up with the spec yet. */
-export function timeoutForNewPod(resource: Resource, now: number): number {
-  if (resource.status?.observedGeneration === resource.generation) return resource.status.sessionTimeoutMs
-  return sizeTimeout(resource, { samplesMs: [], joinedWithMs: [], crashingWithMs: [] }, undefined, now).sessionTimeoutMs
+export function timeoutForNewPod({ spec, status, generation }: Resource, now: number): number {
+  if (status?.observedGeneration === generation) return status.sessionTimeoutMs
+  const last = status && { ...status, sizing: parseTimes(status.sizing, now) }
+  return sizeTimeout(spec, last, { samplesMs: [], joinedWithMs: [], crashingWithMs: [] }, undefined, now)
+    .sessionTimeoutMs
 }

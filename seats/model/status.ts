@@ -24,26 +24,70 @@ const diagnosis = z.object({
 })
 
 const join = z.object({
-  at: time('When these members were first seen.'),
-  run: text('The process that was running then, if any.').optional(),
-  unexplained: flag('No new process had been reported then, so they may belong to the next one that is.'),
-  late: flag('The operator had not been looking, so they may have joined long before.'),
+  at: time('When the last of these members was first seen.'),
+  run: text(
+    "The run that they are put down to: the end of the pod's UID, the container's position, and its start's number.",
+  ).optional(),
+  unexplained: flag('No new run had been reported then, so they may belong to the next one that is.'),
+  late: flag('They may have been left by an earlier run that the operator did not see join.'),
   vacated: flag('Their KIP-848 instance ids were freed for the replacement.'),
+  outsider: z
+    .enum(['Returned', 'Intruder'])
+    .describe('A process outside the pod holds them: one that came back after its removal, or one that took the id.')
+    .optional(),
+  leftAt: time('When their consumer was first seen closed or stopped, in a pod that stays.').optional(),
   members: z.array(z.string()).describe('The last characters of their member ids.'),
 })
 
-export const outcomes = ['Kept', 'Expired', 'Left', 'Released'] as const
+export const outcomes = ['Kept', 'Expired', 'Left', 'Released', 'Resubscribed'] as const
 const outcome = z.enum(outcomes)
 
+const expiredAfterMs = count('How soon the session ran out, if that was well before the injected timeout.').optional()
+
 const restart = z.object({
-  since: time("The old process's last certain sign of life."),
-  run: text('The process that ended.').optional(),
+  since: time('When it was first seen.'),
+  run: text('The run that ended.').optional(),
+  first: flag('The seat had no member before, so this is a start and no restart.'),
   planned: flag('The pod was deleted or evicted; it did not crash or lose its node.'),
-  stoppedAt: time('When the process was first seen stopped.').optional(),
+  stoppedAt: time('When the seat was left. The patience runs from here.').optional(),
+  podSeenAt: time('When the pod that is to join was first seen.').optional(),
+  runSeenAt: time('When the run that is to join was first seen running.').optional(),
   blockedSince: time('Since when the replacement cannot start.').optional(),
-  unmeasured: flag('A crash loop, a blocked replacement or a lost node keeps this restart out of the samples.'),
+  unmeasured: flag('A crash loop, a blocked or abandoned replacement, or a lost node keeps it out of the samples.'),
   outcome: outcome.describe('How the seat was lost, if it was.').optional(),
+  expiredAfterMs,
 })
+
+export const releaseReasons = [
+  'ScaledDown',
+  'StatefulSetDeleted',
+  'OptedOut',
+  'ConsumerClosed',
+  'LeftBehind',
+  'ReplacementCannotStart',
+  'ReplacementHangs',
+  'RebalanceWaiting',
+] as const
+
+const keepReasons = [
+  'Seated',
+  'Covered',
+  'Starting',
+  'PlannedRestart',
+  'UnplannedRestart',
+  'NotHeld',
+  'HoldEnded',
+  'IdLocked',
+  'IdContested',
+  'Patience',
+  'MayReopen',
+  'MayStillRun',
+  'Gathering',
+  'NoMember',
+  'NodeUnreachable',
+  'Unmanaged',
+  'Suspended',
+] as const
 
 export const seatStates = [
   'Seated',
@@ -59,8 +103,12 @@ export const seatStates = [
 
 const seat = z.object({
   pod: text("The pod's name."),
-  instanceId: text('The base instance id.'),
+  instanceId: text("The base instance id. A very large group leaves it out if it is the template's.").optional(),
   state: z.enum(seatStates).describe('What the seat is doing.'),
+  reason: z
+    .enum([...keepReasons, ...releaseReasons])
+    .describe('Why the seat is kept or released, unless it is simply Seated.')
+    .optional(),
   suffixes: z
     .array(z.string())
     .describe('What each member adds to the base id, unless the base id is the only one.')
@@ -68,9 +116,16 @@ const seat = z.object({
   partitions: text('The assignment, such as "orders:0-2,7 refunds:1", cut at 200 characters.').optional(),
   sessionTimeoutMs: count('The timeout given to the process that last joined.').optional(),
   podUid: text('The start of the UID of the pod that was last seen.').optional(),
-  run: text('The process that was last seen.').optional(),
+  run: text("The consumer's last run to have started.").optional(),
+  containers: z
+    .object({
+      runs: z.array(z.int()).describe('How often each had been started at the last join.'),
+      rejoins: count("How many joins in a row have followed a restart of the consumer's container alone."),
+    })
+    .describe('For a pod with several containers: what tells which of them is the consumer.')
+    .optional(),
   uninjected: flag('The process that last joined had no injection.'),
-  joins: z.array(join).describe('The members, by when they joined.').optional(),
+  joins: z.array(join).describe('The members, by the run that holds them.').optional(),
   lostAt: time('When a running process lost its member.').optional(),
   displacedAt: z
     .array(z.string())
@@ -87,6 +142,7 @@ const seat = z.object({
       at: time('When the new process joined.'),
       durationMs: count('How long the seat had no process in the group.'),
       outcome: outcome.describe('Whether the seat was kept, or how it was lost.'),
+      expiredAfterMs,
     })
     .describe('The last finished restart.')
     .optional(),
@@ -102,6 +158,7 @@ export const causes = [
   'SeatReleased',
   'SubscriptionChanged',
   'PartitionsChanged',
+  'LeaderRejoined',
   'Unknown',
 ] as const
 
@@ -128,6 +185,7 @@ const group = z.object({
   dynamicJoinedAt: time('When a dynamic member was last seen to join.').optional(),
   partitions: count('Partitions of the subscribed topics.').optional(),
   subscriptions: text('A digest of the subscribed topics.').optional(),
+  subscribers: text('A digest of how many members subscribe to each.').optional(),
   dynamicDigest: text('A digest of the dynamic members.').optional(),
   pending: z.array(explanation).describe('Causes whose rebalance has not finished.').optional(),
 })
@@ -135,7 +193,7 @@ const group = z.object({
 const release = z.object({
   pod: text("The pod's name."),
   at: time('When the seat was released.'),
-  run: text('The process that had last run.').optional(),
+  run: text('The last run that had started.').optional(),
   members: z.array(z.string()).describe('The last characters of the removed member ids.'),
 })
 
@@ -151,6 +209,10 @@ export const statusSchema = z
     seated: text('Seats with a running member, out of those wanted, such as "5/6".'),
     sessionTimeoutMs: count('The desired session timeout, which new pods get.'),
     effectiveSessionTimeoutMs: count('The shortest timeout that a member has now.').optional(),
+    sessionTimeoutAssumed: flag(
+      'That is what the apps were given. In Env mode Kafka does not show whether they use it.',
+    ),
+    unobservedSince: time('Since when the group cannot be observed.').optional(),
     sizing: z
       .object({
         samplesMs: z.array(z.int()).describe('The latest measured restarts, oldest first.'),
@@ -180,6 +242,10 @@ export const statusSchema = z
       })
       .describe('Subscribed partitions that no subscriber owns.')
       .optional(),
+    misassigned: z
+      .array(z.string())
+      .describe('Members that were given a rebalance for holding a topic that they do not subscribe to.')
+      .optional(),
     healing: z
       .object({ pod: text("The pod's name."), uid: text('The UID of the pod that was replaced.') })
       .describe('The pod that was last replaced because it had missed injection.')
@@ -192,8 +258,5 @@ export type Condition = z.output<typeof condition>
 export type Diagnosis = z.output<typeof diagnosis>
 export type SeatRecord = z.output<typeof seat>
 export type Join = z.output<typeof join>
-export type Restart = z.output<typeof restart>
 export type Explanation = z.output<typeof explanation>
 export type Rebalance = z.output<typeof rebalance>
-export type GroupRecord = z.output<typeof group>
-export type Release = z.output<typeof release>

@@ -1,4 +1,4 @@
-/** The few facts about Kubernetes objects that the rules need. Times are milliseconds since the epoch. */
+/** The few facts about Kubernetes objects that the rules need. Their times are by other machines' clocks. */
 
 export const enabledLabel = 'seatkeeper.dev/enabled'
 export const gatePrefix = 'seated.seatkeeper.dev/'
@@ -15,10 +15,6 @@ export interface Container {
   reason?: string
   /** How often it has been started. That numbers its latest run, be that running or over. */
   runs: number
-  /** When the running process started. */
-  startedAt?: number
-  /** The latest process of this container that has ended. */
-  ended?: { startedAt: number; finishedAt: number }
 }
 
 export interface Pod {

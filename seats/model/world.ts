@@ -2,12 +2,15 @@ import type { Report } from './report.ts'
 import type { Resource } from './resource.ts'
 import type { Pod, StatefulSet } from './workload.ts'
 
+/** The epoch of a KIP-848 member that has left and keeps its seat. */
+export const away = -2
+
 export interface Member {
   memberId: string
   instanceId?: string
   topics: string[]
   assignment: Record<string, number[]>
-  /** KIP-848 only; -2 while the member is away. */
+  /** KIP-848 only. */
   epoch?: number
 }
 
@@ -60,11 +63,3 @@ export interface World {
   /** A pod created now can be expected to get its injection. */
   webhookReady: boolean
 }
-
-export type Observed = World & { kafka: Observation }
-
-/** After a longer gap between looks, nobody knows when in it things happened. */
-const longestGapMs = 15_000
-
-export const wasLooking = ({ now, previousLookAt }: Observed): boolean =>
-  previousLookAt !== undefined && now >= previousLookAt && now - previousLookAt <= longestGapMs

@@ -1,16 +1,16 @@
-import type { Observed } from '../model/world.ts'
-import type { Seat } from './seat.ts'
+import type { Observed } from '../model/context.ts'
+import type { Seat } from './seats.ts'
 
 /** Enough to know a listener by, even if a topic under its pattern is deleted. */
 const keptTopics = 3
 
 const subscriptionsOf = ({ members }: Seat): string[][] =>
   members
-    .filter(({ standing, topics }) => standing === 'current' && topics.length > 0)
+    .filter(({ holder, topics }) => holder === 'Home' && topics.length > 0)
     .toSorted((a, b) => a.instanceId.localeCompare(b.instanceId))
     .map(({ topics }) => topics.toSorted())
 
-const recordOfRun = ({ before, process }: Seat): Seat['before'] => (before?.run === process.run ? before : undefined)
+const recordOfRun = ({ before, lastRun }: Seat): Seat['before'] => (before?.run === lastRun ? before : undefined)
 
 /** The topics of the first Spring listener that this process was seen to run. A rival takes only the lowest ids. */
 export function listenerTopicsOf(seat: Seat, { resource: { spec } }: Observed): string[] | undefined {

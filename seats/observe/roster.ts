@@ -1,3 +1,4 @@
+import type { Context } from '../model/context.ts'
 import {
   basesOf,
   instanceIdOf,
@@ -8,7 +9,7 @@ import {
   podNameOf,
   setNameOf,
 } from '../model/identity.ts'
-import type { SeatRecord } from '../model/status.ts'
+import type { SeatMemory } from '../model/memory.ts'
 import { type Pod, type StatefulSet, wants } from '../model/workload.ts'
 import type { Member, World } from '../model/world.ts'
 
@@ -19,19 +20,21 @@ export interface Entry {
   name: string
   ordinal: number
   instanceId: string
+  /** The id that a new pod would get. */
+  templateId: string
   /** Set only while the spec names the StatefulSet and that wants this ordinal. */
   wantedBy?: StatefulSet
   /** The StatefulSet, wanting it or not, unless that is gone or no longer named. */
   set?: StatefulSet
   pod?: Pod
-  before?: SeatRecord
+  before?: SeatMemory
   members: StaticMember[]
 }
 
 export interface Roster {
   entries: Entry[]
   /** Members that belong to no seat. */
-  strangers: Member[]
+  foreign: Member[]
 }
 
 /** Member ids end in a UUID, whose tail is enough to know one again. */
@@ -43,12 +46,13 @@ export const namedSets = ({ statefulSets, resource }: Pick<World, 'statefulSets'
   statefulSets.filter(({ name }) => resource.spec.statefulSets.includes(name))
 
 /** Lists the seats and decides whose each member is. */
-export function rosterOf(world: World): Roster {
-  const { spec, namespace, status } = world.resource
+export function rosterOf(world: Context): Roster {
+  const { spec, namespace } = world.resource
+  const { last } = world
   const naming = { template: spec.instanceIdTemplate, cluster: world.clusterName, namespace }
   const sets = new Map(namedSets(world).map((set) => [set.name, set]))
   const pods = new Map(world.pods.map((pod) => [pod.name, pod]))
-  const records = new Map(status?.seats.map((record) => [record.pod, record]))
+  const records = new Map(last?.seats.map((record) => [record.pod, record]))
   const entries = new Map<string, Entry>()
   const byBase = new Map<string, Entry>()
   const byTag = new Map<string, Entry>()
@@ -60,11 +64,10 @@ export function rosterOf(world: World): Roster {
     const set = sets.get(place.statefulSet)
     const pod = pods.get(name)
     const before = records.get(name)
-    const instanceId = pod
-      ? (pod.instanceId ?? instanceIdOf(naming, place))
-      : (before?.instanceId ?? instanceIdOf(naming, place))
+    const templateId = instanceIdOf(naming, place)
+    const instanceId = (pod ?? before)?.instanceId ?? templateId
     const wantedBy = wants(set, place.ordinal) ? set : undefined
-    const entry = { name, ordinal: place.ordinal, instanceId, wantedBy, set, pod, before, members: [] }
+    const entry = { name, ordinal: place.ordinal, instanceId, templateId, wantedBy, set, pod, before, members: [] }
     entries.set(name, entry)
     byBase.set(instanceId, entry)
     for (const join of before?.joins ?? []) for (const tag of join.members) byTag.set(tag, entry)
@@ -73,7 +76,7 @@ export function rosterOf(world: World): Roster {
 
   for (const { name, start, replicas } of sets.values())
     for (let ordinal = start; ordinal < start + replicas; ordinal++) enter({ statefulSet: name, ordinal })
-  const remembered = [...records.keys(), ...(status?.released?.map(({ pod }) => pod) ?? [])]
+  const remembered = [...records.keys(), ...(last?.released?.map(({ pod }) => pod) ?? [])]
   const unlisted = (names: Iterable<string>): Place[] =>
     [...names].filter((name) => !entries.has(name)).flatMap((name) => placeOf(name) ?? [])
   for (const place of unlisted(remembered)) enter(place)
@@ -95,13 +98,13 @@ export function rosterOf(world: World): Roster {
     return undefined
   }
 
-  const strangers: Member[] = []
+  const foreign: Member[] = []
   for (const member of world.kafka?.members ?? []) {
     const owner = isStatic(member) && (byTag.get(tagOf(member.memberId)) ?? ownerById(member.instanceId))
     if (owner) owner.members.push(member)
-    else strangers.push(member)
+    else foreign.push(member)
   }
   const inOrder = (a: Entry, b: Entry): number =>
     setNameOf(a.name) === setNameOf(b.name) ? a.ordinal - b.ordinal : setNameOf(a.name) < setNameOf(b.name) ? -1 : 1
-  return { entries: [...entries.values()].sort(inOrder), strangers }
+  return { entries: [...entries.values()].sort(inOrder), foreign }
 }

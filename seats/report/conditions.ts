@@ -1,7 +1,11 @@
-import { timestamp } from '../model/duration.ts'
+import type { Context } from '../model/context.ts'
+import type { Parsed } from '../model/memory.ts'
 import { some } from '../model/notice.ts'
-import type { Condition, Diagnosis, SeatRecord } from '../model/status.ts'
-import type { Problem, World } from '../model/world.ts'
+import type { Condition, SeatRecord } from '../model/status.ts'
+import { isHeldBack } from '../model/workload.ts'
+import type { Problem } from '../model/world.ts'
+import type { Finding } from './diagnoses/finding.ts'
+import type { Recorded } from './seat-record.ts'
 
 const waits: Partial<Record<SeatRecord['state'], [reason: string, verb: string]>> = {
   Held: ['Restarting', 'restart'],
@@ -11,10 +15,15 @@ const waits: Partial<Record<SeatRecord['state'], [reason: string, verb: string]>
   Unmanaged: ['Adopting', 'be replaced by the rollout'],
 }
 
-/** What the group is in the middle of, if anything. `awaited` are the seats that should end up Seated or gone. */
-export function progressOf(awaited: SeatRecord[], { kafka }: World): Problem | undefined {
+/** A staged rollout is not waited for. */
+const isAwaited = ({ seat: { wantedBy, ordinal }, record }: Recorded): boolean =>
+  !(wantedBy && record.state === 'Unmanaged' && isHeldBack(wantedBy, ordinal))
+
+/** What the group is in the middle of, if anything. */
+export function progressOf(seats: Recorded[], { kafka }: Context): Problem | undefined {
+  const awaited = seats.filter(isAwaited)
   for (const [state, [reason, verb]] of Object.entries(waits)) {
-    const pods = awaited.filter((seat) => seat.state === state).map(({ pod }) => pod)
+    const pods = awaited.filter(({ record }) => record.state === state).map(({ seat }) => seat.name)
     if (pods.length > 0) return { reason, message: `Waiting for ${some(pods)} to ${verb}.` }
   }
   const rebalancing = kafka !== undefined && kafka.members.length > 0 && kafka.state !== 'Stable'
@@ -23,12 +32,12 @@ export function progressOf(awaited: SeatRecord[], { kafka }: World): Problem | u
 
 /** Ready, Reconciling and Stalled, as kstatus reads them. Each carries the gravest thing that is wrong. */
 export function conditionsOf(
-  diagnoses: Diagnosis[],
+  diagnoses: Finding[],
   progress: Problem | undefined,
   seated: string,
-  world: World,
-): Condition[] {
-  const { resource, now, kafka } = world
+  world: Context,
+): Parsed<Condition>[] {
+  const { resource, now, kafka, last } = world
   const fault = diagnoses.find(({ severity }) => severity !== 'Warning')
   const warnings = diagnoses.filter(({ severity }) => severity === 'Warning').map(({ reason }) => reason)
   const well = {
@@ -45,8 +54,8 @@ export function conditionsOf(
     Stalled: stalled ? 'True' : 'False',
   }
   return Object.entries(statuses).map(([type, status]) => {
-    const before = resource.status?.conditions.find((condition) => condition.type === type)
-    const lastTransitionTime = before?.status === status ? before.lastTransitionTime : timestamp(now)
+    const before = last?.conditions.find((condition) => condition.type === type)
+    const lastTransitionTime = before?.status === status ? before.lastTransitionTime : now
     return { type, status, reason, message, lastTransitionTime, observedGeneration: resource.generation }
   })
 }

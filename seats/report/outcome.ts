@@ -1,8 +1,7 @@
-import type { ReleaseReason } from '../decide/verdict.ts'
-import type { Action, GateReason, ReleaseSeats } from '../model/action.ts'
+import type { Action, GateReason, ReleaseReason, ReleaseSeats } from '../model/action.ts'
 import { formatDuration, timestamp } from '../model/duration.ts'
 import { type Notice, some } from '../model/notice.ts'
-import type { Join, Release, SeatRecord, Status } from '../model/status.ts'
+import type { Join, SeatRecord, Status } from '../model/status.ts'
 import { tagOf } from '../observe/roster.ts'
 import { addCauses } from './rebalances.ts'
 
@@ -17,24 +16,19 @@ const releaseWords: Record<ReleaseReason, string> = {
   ScaledDown: 'its StatefulSet no longer wants that ordinal',
   StatefulSetDeleted: 'its StatefulSet was deleted',
   OptedOut: 'its pod has opted out',
+  ConsumerClosed: 'its app has closed the consumer',
   LeftBehind: 'its new process does not use these ids',
   ReplacementCannotStart: 'its replacement cannot start',
+  ReplacementHangs: 'its replacement runs but does not join',
   RebalanceWaiting: 'a rebalance was waiting for it',
 }
 
 export const gateWords: Record<GateReason, string> = {
   Joined: 'The pod has joined the group.',
-  DeadlinePassed: 'The pod did not join the group within readinessGate.deadline.',
+  Superseded: 'Its StatefulSet wants another revision, and must be free to replace it.',
+  DeadlinePassed: 'The pod seems to have joined without an instance id, and readinessGate.deadline has passed.',
   KafkaUnobserved: 'The group cannot be observed.',
   NotManaged: 'Nothing waits for this pod to join.',
-}
-
-/** A member that stays may have come back after the seat's last release, and only that record says so. */
-function releaseOf({ pod, run, joins = [] }: SeatRecord, members: string[], earlier: Release[], now: number): Release {
-  const staying = joins.flatMap((join) => join.members).filter((tag) => !members.includes(tag))
-  const last = staying.length > 0 ? earlier.find((release) => release.pod === pod && release.run === run) : undefined
-  const returned = staying.filter((tag) => last?.members.includes(tag))
-  return { pod, at: last?.at ?? timestamp(now), run, members: [...members, ...returned] }
 }
 
 function afterRelease(status: Status, { seats }: ReleaseSeats, now: number): Outcome {
@@ -46,9 +40,9 @@ function afterRelease(status: Status, { seats }: ReleaseSeats, now: number): Out
       .filter(({ members }) => members.length > 0),
     restart: seat.restart && { ...seat.restart, outcome: 'Released' },
   })
-  const releases = status.seats.flatMap((seat) => {
-    const members = tags.get(seat.pod)
-    return members ? releaseOf(seat, members, status.released ?? [], now) : []
+  const releases = status.seats.flatMap(({ pod, run }) => {
+    const members = tags.get(pod)
+    return members ? { pod, at: timestamp(now), run, members } : []
   })
   const message = `Released ${some(seats.map(({ pod, reason }) => `${pod} (${reason})`))}.`
   return {
@@ -70,12 +64,30 @@ function afterRelease(status: Status, { seats }: ReleaseSeats, now: number): Out
   }
 }
 
+function afterRebalance(status: Status, misassigned: string[], now: number): Outcome {
+  const { group, unowned } = status
+  const forMembers = misassigned.length > 0
+  const message = forMembers
+    ? 'Caused a rebalance, since a member came back to partitions of a topic that it no longer subscribes to.'
+    : `Caused a rebalance, since no subscriber owned ${unowned?.partitions}.`
+  const cause = forMembers ? 'SubscriptionChanged' : (group?.pending?.[0]?.cause ?? 'PartitionsChanged')
+  const served = forMembers
+    ? { misassigned: [...(status.misassigned ?? []), ...misassigned] }
+    : { unowned: unowned && { ...unowned, rebalancedAt: timestamp(now) } }
+  return {
+    status: {
+      ...status,
+      ...served,
+      group: group && { ...group, pending: addCauses(group.pending, [{ cause, message }]) },
+    },
+    notices: [{ reason: 'RebalanceCaused', message }],
+  }
+}
+
 function afterAction(status: Status, action: Action, now: number): Outcome {
   switch (action.type) {
     case 'release':
       return afterRelease(status, action, now)
-    case 'hold':
-      return { status, notices: [] }
     case 'vacate': {
       const { pod, instanceId } = action
       const tags = action.members.map(({ memberId }) => tagOf(memberId))
@@ -85,17 +97,8 @@ function afterAction(status: Status, action: Action, now: number): Outcome {
       const message = `Freed the id of ${pod} for its replacement, and kept its partitions.`
       return { status: { ...status, seats }, notices: [{ reason: 'IdFreed', message, pod, instanceId }] }
     }
-    case 'rebalance': {
-      const unowned = status.unowned && { ...status.unowned, rebalancedAt: timestamp(now) }
-      const message = `Caused a rebalance, since no subscriber owned ${unowned?.partitions}.`
-      const group = status.group && {
-        ...status.group,
-        pending: addCauses(status.group.pending, [
-          { cause: status.group.pending?.[0]?.cause ?? 'PartitionsChanged', message },
-        ]),
-      }
-      return { status: { ...status, unowned, group }, notices: [{ reason: 'RebalanceCaused', message }] }
-    }
+    case 'rebalance':
+      return afterRebalance(status, action.misassigned, now)
     case 'setGroupTimeout': {
       const message = `Set the group's session timeout to ${formatDuration(action.ms)}.`
       const sizing = { ...status.sizing, appliedMs: action.ms }
@@ -103,7 +106,12 @@ function afterAction(status: Status, action: Action, now: number): Outcome {
     }
     case 'openGate': {
       const message = `Opened the readiness gate of ${action.pod}. ${gateWords[action.reason]}`
-      const notice = { reason: 'GateOpened', message, pod: action.pod, warning: action.reason !== 'NotManaged' }
+      const notice = {
+        reason: 'GateOpened',
+        message,
+        pod: action.pod,
+        warning: action.reason === 'DeadlinePassed' || action.reason === 'KafkaUnobserved',
+      }
       return { status, notices: action.reason === 'Joined' ? [] : [notice] }
     }
     case 'replace': {
@@ -125,6 +133,6 @@ export function afterActions({ status, notices }: Outcome, done: Action[], now: 
   )
 }
 
-/** How soon to look at what these actions brought about, if they changed anything worth a look. */
+/** How soon to observe what these actions brought about, if they changed anything in the group. */
 export const followUpMs = (done: Action[]): number | undefined =>
-  done.some(({ type }) => type !== 'hold' && type !== 'openGate') ? afterActingMs : undefined
+  done.some(({ type }) => type !== 'openGate') ? afterActingMs : undefined

@@ -1,61 +1,27 @@
-import { formatPartitions } from '../decide/partitions.ts'
-import type { Verdict } from '../decide/verdict.ts'
-import { parseDuration, timestamp } from '../model/duration.ts'
-import type { SeatRecord } from '../model/status.ts'
-import type { Observed } from '../model/world.ts'
-import { notCreated } from '../observe/blockage.ts'
+import type { Decision } from '../decide/verdicts.ts'
+import type { Observed } from '../model/context.ts'
+import type { SeatMemory } from '../model/memory.ts'
+import { formatPartitions } from '../model/partitions.ts'
+import { groupJoins } from '../observe/joins.ts'
 import { hasFencedListener, listenerTopicsOf } from '../observe/listeners.ts'
-import { isStuck } from '../observe/restart.ts'
-import type { Seat } from '../observe/seat.ts'
+import type { Seat } from '../observe/seats.ts'
+import { isFailing } from '../observe/situation.ts'
 
-/** How long status remembers a mishap or a release. */
-export const memoryMs = 600_000
-
-/** A process that has not joined after this long is no longer just starting. */
-function startupAllowanceMs({ resource: { spec, status } }: Observed): number {
-  const allowanceMs = Math.max(parseDuration(spec.patience), status?.sessionTimeoutMs ?? 0)
-  return Math.min(allowanceMs, parseDuration(spec.readinessGate.deadline))
+/** A decision with the entry that status gets for it. */
+export interface Recorded extends Decision {
+  record: SeatMemory
 }
 
-function lacksMember({ process, pod }: Seat, lostAt: string | undefined, world: Observed): boolean {
-  if (process.state !== 'running' || pod?.deletedAt !== undefined) return false
-  return lostAt !== undefined || world.now - process.startedAt >= startupAllowanceMs(world)
-}
-
-function stateOf(seat: Seat, verdict: Verdict, lostAt: string | undefined, world: Observed): SeatRecord['state'] {
-  const { process, pod, restart, obstacle } = seat
-  if (process.state === 'unknown') return 'Unknown'
-  if (!seat.wantedBy) return 'Leaving'
-  if (verdict.act === 'hold') return 'Held'
-  if (pod ? pod.instanceId === undefined : !seat.wantedBy.labelled) return 'Unmanaged'
-  if (seat.joined) return 'Seated'
-  if (restart ? isStuck(restart, world.now) : obstacle !== undefined && obstacle !== notCreated) return 'Blocked'
-  if (lacksMember(seat, lostAt, world)) return 'NoMember'
-  return restart ? 'Restarting' : 'Starting'
-}
-
-function lostAtOf({ joined, process, mishap, before }: Seat, now: number): string | undefined {
-  if (joined || process.state !== 'running' || process.run !== before?.run) return undefined
-  return mishap === 'lost' ? timestamp(now) : before.lostAt
-}
-
-/** One takeover reaches a process's threads one after another: those that go now had joined before it began. */
-function continuesTakeover({ before, departed }: Seat, times: string[]): boolean {
-  const joins = before?.joins ?? []
-  const began = joins.findLastIndex(({ at }) => times.includes(at))
-  return departed.length > 0 && departed.every((join) => joins.indexOf(join) < began)
-}
-
-function displacementsOf(seat: Seat, now: number): string[] | undefined {
-  const { before, process, mishap, uninjected, joins } = seat
-  // What looked like another process may turn out to be a restart that the kubelet reported late.
-  const restarted = process.state === 'running' && process.run !== before?.run
-  const explained = (at: string): boolean =>
-    Date.parse(at) > (restarted ? process.startedAt : now) ||
-    (restarted && joins.some((join) => join.at === at && !join.unexplained))
-  const times = (before?.displacedAt ?? []).filter((at) => now - Date.parse(at) < memoryMs && !explained(at))
-  if (mishap === 'displaced' && !uninjected && !continuesTakeover(seat, times)) times.push(timestamp(now))
-  return times.length > 0 ? times.slice(-3) : undefined
+function stateOf({ seat, verdict }: Decision, { held }: Observed): SeatMemory['state'] {
+  const { situation, pod, wantedBy } = seat
+  if (situation.is === 'NodeLost') return 'Unknown'
+  if (!wantedBy) return 'Leaving'
+  if (verdict.act === 'hold') return verdict.members.every(({ memberId }) => held.has(memberId)) ? 'Held' : 'Restarting'
+  if (pod ? pod.instanceId === undefined : !wantedBy.labelled) return 'Unmanaged'
+  if (seat.joined || situation.is === 'Covered') return 'Seated'
+  if (situation.is === 'Blocked') return 'Blocked'
+  if (isFailing(situation)) return 'NoMember'
+  return situation.is === 'Starting' ? 'Starting' : 'Restarting'
 }
 
 function suffixesOf({ members, instanceId: base }: Seat): string[] | undefined {
@@ -65,34 +31,57 @@ function suffixesOf({ members, instanceId: base }: Seat): string[] | undefined {
   return suffixes.some((suffix) => suffix !== '') ? suffixes.sort() : undefined
 }
 
-export function recordOf(seat: Seat, verdict: Verdict, world: Observed): SeatRecord {
-  const { before, finished } = seat
-  const lostAt = lostAtOf(seat, world.now)
+function lastRestartOf({ finished, before }: Seat): SeatMemory['lastRestart'] {
+  if (!finished) return before?.lastRestart
+  const { measured: _, ...lastRestart } = finished
+  return lastRestart
+}
+
+export function recordOf(decision: Decision, world: Observed): SeatMemory {
+  const { seat, verdict } = decision
+  const { before, members } = seat
   const listenerTopics = listenerTopicsOf(seat, world)
   return {
     pod: seat.name,
     instanceId: seat.instanceId,
-    state: stateOf(seat, verdict, lostAt, world),
+    state: stateOf(decision, world),
+    reason: verdict.reason === 'Seated' ? undefined : verdict.reason,
     suffixes: suffixesOf(seat),
-    partitions: formatPartitions(seat.members.map(({ assignment }) => assignment)) || undefined,
+    partitions: formatPartitions(members.map(({ assignment }) => assignment)) || undefined,
     sessionTimeoutMs:
       world.kafka.groupTimeoutMs ?? (seat.joined ? seat.pod?.sessionTimeoutMs : before?.sessionTimeoutMs),
     podUid: seat.pod?.uid.slice(0, 8) ?? before?.podUid,
-    run: seat.process.run ?? before?.run,
+    run: seat.lastRun,
+    containers: seat.consumer?.containers,
     uninjected: seat.uninjected || undefined,
-    joins: seat.joins.length > 0 ? seat.joins : undefined,
-    lostAt,
-    displacedAt: displacementsOf(seat, world.now),
+    joins: members.length > 0 ? groupJoins(members) : undefined,
+    lostAt: seat.lostAt,
+    displacedAt: seat.displacedAt.length > 0 ? seat.displacedAt : undefined,
     listenerTopics,
     listenerFenced: (listenerTopics && hasFencedListener(seat, listenerTopics)) || undefined,
     restart: seat.restart,
-    lastRestart: finished
-      ? { at: finished.at, durationMs: finished.durationMs, outcome: finished.outcome }
-      : before?.lastRestart,
+    lastRestart: lastRestartOf(seat),
   }
 }
 
 /** A seat that is not wanted is listed until its members, and its pod, are gone. */
-export function isListed({ wantedBy, members, pod, retirement }: Seat): boolean {
-  return wantedBy !== undefined || members.length > 0 || (pod !== undefined && retirement === undefined)
+export const isListed = ({ seat: { wantedBy, members, pod, situation } }: Decision): boolean =>
+  wantedBy !== undefined || members.length > 0 || (pod !== undefined && situation.is !== 'Retired')
+
+/** Half of what etcd takes in one object, which leaves room for every seat to restart at once. */
+const roomyBytes = 750_000
+
+const bytesOf = ({ seat, record }: Recorded): number =>
+  320 + seat.name.length + seat.instanceId.length + (record.partitions?.length ?? 0) + 22 * seat.members.length
+
+/** The entries of a very large group leave out what only informs. */
+export function fitted(seats: Recorded[]): SeatMemory[] {
+  if (seats.reduce((sum, seat) => sum + bytesOf(seat), 0) <= roomyBytes) return seats.map(({ record }) => record)
+  return seats.map(({ seat, record }) => ({
+    ...record,
+    instanceId: seat.instanceId === seat.templateId ? undefined : seat.instanceId,
+    suffixes: undefined,
+    partitions: undefined,
+    lastRestart: seat.finished || record.lastRestart?.outcome !== 'Kept' ? record.lastRestart : undefined,
+  }))
 }

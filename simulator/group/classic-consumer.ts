@@ -1,5 +1,4 @@
 import type { GroupError, JoinAnswer, MemberRequest, SyncAnswer, SyncRequest } from '../../coordinator/messages.ts'
-import { heartbeatIntervalFor } from '../../seats/model/session-timeout.ts'
 import { assign } from './assignors.ts'
 import { groupId } from './broker.ts'
 import { Consumer, rebalanceTimeoutMs } from './consumer.ts'
@@ -77,7 +76,8 @@ export class ClassicConsumer extends Consumer {
   }
 
   #rest(share = 1): void {
-    const pauseMs = Math.ceil(heartbeatIntervalFor(this.config.sessionTimeoutMs) * share)
+    // The clients' default, since an app may not pass the injected interval on.
+    const pauseMs = Math.ceil(Math.min(3000, this.config.sessionTimeoutMs / 3) * share)
     this.broker.clock.after(pauseMs, this.#beat, this.timer)
   }
 

@@ -1,7 +1,7 @@
 import { idleTimer } from '../../coordinator/timers.ts'
 import { type Place, podNameOf } from '../../seats/model/identity.ts'
 import type { Container, Pod } from '../../seats/model/workload.ts'
-import { crashLoop } from '../../seats/observe/blockage.ts'
+import { crashLoop } from '../../seats/observe/obstacles.ts'
 import { App } from '../group/app.ts'
 import { uniqueId } from '../random.ts'
 import { inSeconds } from './api.ts'
@@ -108,14 +108,12 @@ export class Kubelet {
       this.#then(retryMs, () => this.#start())
       return
     }
-    const { ended, runs } = this.#container
+    const { runs } = this.#container
     this.app = new App(this.#cluster.broker, this.pod.name, () => this.crash())
     this.#report({
       name: containerName,
       state: 'running',
       runs: runs + 1,
-      startedAt: inSeconds(this.#cluster.clock.now),
-      ended,
     })
     this.#then(this.#timing.joinMs, () => (obstacle ? this.crash() : this.#consume(0)))
   }
@@ -150,8 +148,7 @@ export class Kubelet {
 
   #exit(): void {
     this.app?.exit()
-    const ended = { startedAt: this.#container.startedAt ?? 0, finishedAt: inSeconds(this.#cluster.clock.now) }
-    this.#report({ name: containerName, state: 'terminated', runs: this.#container.runs, ended })
+    this.#report({ name: containerName, state: 'terminated', runs: this.#container.runs })
   }
 
   #report(container: Container): void {

@@ -1,5 +1,5 @@
+import { mostSeats } from '../../seats/model/resource.ts'
 import type { Status } from '../../seats/model/status.ts'
-import { mostSeats } from '../../seats/plan.ts'
 import { podsOf, type Question, shortestTimeoutMs } from '../forecast/question.ts'
 import type { AssignorName } from '../group/assignors.ts'
 import { Refusal } from './fault.ts'

@@ -1,6 +1,6 @@
 import { areRivals, conflictOf } from '../../seats/model/claims.ts'
 import type { Resource } from '../../seats/model/resource.ts'
-import { mostSeats } from '../../seats/plan.ts'
+import { mostSeats } from '../../seats/model/resource.ts'
 import { workloadFindings } from '../../seats/report/diagnoses/setup.ts'
 import type { Manifest, Path } from './documents.ts'
 import { type Fault, Refusal } from './fault.ts'

@@ -27,7 +27,13 @@ function resourcesOf(app: App, name: string, bootstrapServers: string[]) {
     .map(({ id }) => {
       const spec = specSchema.parse({ groupId: id, ...common })
       const resource = { name: id, namespace: NAMING.namespace, uid: id, generation: 1, createdAt: 0, spec }
-      const sized = sizeTimeout(resource, { samplesMs, joinedWithMs: [], crashingWithMs: [] }, undefined, Date.now())
+      const sized = sizeTimeout(
+        spec,
+        undefined,
+        { samplesMs, joinedWithMs: [], crashingWithMs: [] },
+        undefined,
+        Date.now(),
+      )
       return { ...resource, status: { ...sized, observedGeneration: 1 } }
     })
 }

@@ -1,5 +1,5 @@
 import { specSchema } from '../../seats/model/resource.ts'
-import { crashLoop } from '../../seats/observe/blockage.ts'
+import { crashLoop } from '../../seats/observe/obstacles.ts'
 import { plan } from '../../seats/plan.ts'
 import { assignorNames } from '../../simulator/group/assignors.ts'
 import { groupId } from '../../simulator/group/broker.ts'

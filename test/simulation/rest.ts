@@ -1,4 +1,4 @@
-import { formatPartitions } from '../../seats/decide/partitions.ts'
+import { formatPartitions } from '../../seats/model/partitions.ts'
 import { statusSchema } from '../../seats/model/status.ts'
 import { topic } from '../../simulator/group/broker.ts'
 import type { History } from './history.ts'

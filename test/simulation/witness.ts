@@ -1,5 +1,5 @@
 import { parseDuration } from '../../seats/model/duration.ts'
-import { away } from '../../seats/observe/membership.ts'
+import { away } from '../../seats/model/world.ts'
 import { groupId } from '../../simulator/group/broker.ts'
 
 /** Knows the truth that the planner has to guess, and holds each action against it as it happens. */
@@ -135,7 +135,7 @@ export class Witness {
     const hit = present.filter(({ memberId }) => members.some((member) => member.memberId === memberId))
     for (const { memberId, epoch } of hit) {
       const consumer = this.#own(memberId)
-      if (!consumer.host.alive) continue
+      if (!consumer.host.alive || (epoch === away && !consumer.running)) continue
       history.expect(this.zombies.has(consumer.host), 'No member of a running process is removed', () => memberId)
       const returned = this.#removed.has(consumer) && consumer.running && epoch !== away
       history.expect(!returned, 'A member that came back is not removed again', () => memberId)

@@ -1,4 +1,4 @@
-import { timestamp } from '../../model/duration.ts'
+import type { Parsed } from '../../model/memory.ts'
 import { some } from '../../model/notice.ts'
 import type { Diagnosis } from '../../model/status.ts'
 
@@ -17,11 +17,11 @@ export function about(
 }
 
 /** The gravest first, each with the time at which it was first found. */
-export function dated(findings: Finding[], before: Diagnosis[] | undefined, now: number): Diagnosis[] {
+export function dated(findings: Finding[], before: Parsed<Diagnosis>[] | undefined, now: number): Parsed<Diagnosis>[] {
   return findings
     .map((finding) => ({
       ...finding,
-      since: before?.find(({ reason }) => reason === finding.reason)?.since ?? timestamp(now),
+      since: before?.find(({ reason }) => reason === finding.reason)?.since ?? now,
     }))
     .sort((a, b) => gravity.indexOf(a.severity) - gravity.indexOf(b.severity))
 }

@@ -1,12 +1,13 @@
+import type { Observed } from '../../model/context.ts'
 import { formatDuration, parseDuration } from '../../model/duration.ts'
-import { heartbeatIntervalFor, rangeOf } from '../../model/session-timeout.ts'
-import type { Explanation, Status } from '../../model/status.ts'
-import type { Member, Observed } from '../../model/world.ts'
-import { memoryMs } from '../seat-record.ts'
+import { type Memory, memoryMs } from '../../model/memory.ts'
+import { heartbeatIntervalFor, rangeOf, slowestRestartOf } from '../../model/session-timeout.ts'
+import type { Explanation } from '../../model/status.ts'
+import type { Group } from '../../observe/group.ts'
 import { about, type Finding } from './finding.ts'
-import { twoStepWay } from './members.ts'
+import { twoStepWay } from './seats.ts'
 
-export type Draft = Omit<Status, 'conditions' | 'diagnoses'>
+export type Draft = Omit<Memory, 'conditions' | 'diagnoses'>
 
 /** This many rebalances of one cause within ten minutes are a storm. */
 const storm = 3
@@ -16,7 +17,7 @@ const warning = (when: unknown, reason: string, message: string): Finding[] =>
 
 function stormFindings({ recentRebalances }: Draft, now: number): Finding[] {
   const recent = (wanted: Explanation['cause']): number =>
-    recentRebalances.filter(({ cause, at }) => cause === wanted && now - Date.parse(at) < memoryMs).length
+    recentRebalances.filter(({ cause, at }) => cause === wanted && now - at < memoryMs).length
   return [
     ...warning(
       recent('PollStalled') >= storm,
@@ -36,10 +37,10 @@ function stormFindings({ recentRebalances }: Draft, now: number): Finding[] {
   ]
 }
 
-function slowRestartFindings({ sizing }: Draft, { resource: { spec }, kafka }: Observed): Finding[] {
+function slowRestartFindings({ sizing, seats }: Draft, { resource: { spec }, kafka }: Observed): Finding[] {
   const { maxMs } = rangeOf(spec, sizing, kafka.bounds)
-  const slowestMs = Math.max(0, ...sizing.samplesMs)
-  const mend =
+  const slowestMs = slowestRestartOf(sizing.samplesMs, seats.length) ?? 0
+  const fix =
     maxMs >= parseDuration(spec.sessionTimeout.max)
       ? 'raise spec.sessionTimeout.max'
       : `lift what limits it: the broker's bound, or in Env mode what the client accepts (raise max.poll.interval.ms, then spec.sessionTimeout.min)`
@@ -48,7 +49,7 @@ function slowRestartFindings({ sizing }: Draft, { resource: { spec }, kafka }: O
   return warning(
     slowestMs + heartbeatIntervalFor(maxMs) > maxMs,
     'RestartsSlowerThanMax',
-    `A restart took ${formatDuration(slowestMs)}, and the timeout can be at most ${formatDuration(maxMs)}. ${held} rebalances. Make the app start faster, or ${mend}.`,
+    `A restart took ${formatDuration(slowestMs)}, and the timeout can be at most ${formatDuration(maxMs)}. ${held} rebalances. Make the app start faster, or ${fix}.`,
   )
 }
 
@@ -64,7 +65,7 @@ function unownedFindings({ unowned }: Draft): Finding[] {
 }
 
 /** What is wrong with the group as a whole. */
-export function groupFindings(draft: Draft, strangers: Member[], world: Observed): Finding[] {
+export function groupFindings(draft: Draft, { foreign }: Group, world: Observed): Finding[] {
   const seated = draft.seats.filter(({ state }) => state === 'Seated').length
   const partitions = draft.group?.partitions ?? seated
   return [
@@ -82,7 +83,7 @@ export function groupFindings(draft: Draft, strangers: Member[], world: Observed
       "This broker's generation cannot be read safely, so seats are not held and the rebalance count is a lower bound. Let spec.sessionTimeout cover a whole restart.",
     ),
     ...about(
-      strangers.map(({ instanceId, memberId }) => (instanceId ?? memberId).slice(0, 120)).sort(),
+      foreign.map(({ instanceId, memberId }) => (instanceId ?? memberId).slice(0, 120)).sort(),
       'Warning',
       'ForeignMembers',
       (ids) =>

@@ -1,4 +1,6 @@
-import type { Healing } from '../../decide/healing.ts'
+import type { Reinjection } from '../../decide/reinjection.ts'
+import { conflictOf } from '../../model/claims.ts'
+import { mostMembers, mostSeats } from '../../model/resource.ts'
 import { appOf, enabledLabel } from '../../model/workload.ts'
 import type { World } from '../../model/world.ts'
 import { namedSets } from '../../observe/roster.ts'
@@ -7,7 +9,7 @@ import { about, type Finding } from './finding.ts'
 /** These pass with no change to the resource, as when things are applied in any order. */
 const passing = new Set(['BrokerUnreachable', 'SecretMissing', 'KubernetesUnreachable'])
 
-export function problemFindings({ problem }: World): Finding[] {
+function problemFindings({ problem }: World): Finding[] {
   return problem ? [{ ...problem, severity: passing.has(problem.reason) ? 'Waiting' : 'Stalled' }] : []
 }
 
@@ -51,7 +53,7 @@ export function workloadFindings(world: Pick<World, 'resource' | 'statefulSets' 
   ]
 }
 
-export function injectionFindings({ missed, missedAgain }: Healing): Finding[] {
+export function injectionFindings({ missed, missedAgain }: Reinjection): Finding[] {
   if (missedAgain) {
     const message = `${missedAgain} was replaced and missed injection again, so the API server cannot reach the webhook. Check the operator's Service, network policies and firewall, then delete that pod.`
     return [{ reason: 'WebhookUnreachable', severity: 'Stalled', message }]
@@ -65,7 +67,7 @@ export function injectionFindings({ missed, missedAgain }: Healing): Finding[] {
   )
 }
 
-export function protocolFindings({ kafka, resource: { spec } }: World): Finding[] {
+function protocolFindings({ kafka, resource: { spec } }: World): Finding[] {
   const mismatch = (message: string): Finding[] => [{ reason: 'ProtocolMismatch', severity: 'Stalled', message }]
   if (kafka?.protocol === 'Other')
     return mismatch(
@@ -75,4 +77,20 @@ export function protocolFindings({ kafka, resource: { spec } }: World): Finding[
   return mismatch(
     `The group uses the ${kafka.protocol} protocol and the spec says ${spec.protocol}. Set spec.protocol to ${kafka.protocol}, or change the app's group.protocol.`,
   )
+}
+
+export const setupFindings = (world: World): Finding[] => [
+  ...protocolFindings(world),
+  ...workloadFindings(world),
+  ...problemFindings(world),
+]
+
+/** Why this resource must act on nothing, if it must. */
+export function refusalOf(world: World): Finding | undefined {
+  const conflict = conflictOf(world.resource, world.rivals)
+  if (conflict) return { reason: 'Conflict', severity: 'Stalled', message: conflict }
+  const pods = namedSets(world).reduce((sum, { replicas }) => sum + replicas, 0)
+  if (pods <= mostSeats && (world.kafka?.members.length ?? 0) <= mostMembers) return undefined
+  const message = `One ConsumerGroup manages at most ${mostSeats} pods and ${mostMembers} members. Scale down, or split the group.`
+  return { reason: 'TooManyPods', severity: 'Stalled', message }
 }

@@ -2,9 +2,8 @@ import { setImmediate as tick } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { ApiError } from '../../../kubernetes/api.ts'
 import { Exits, mayExitUnreported } from '../../../operator/kubernetes/exits.ts'
-import { processOf } from '../../../seats/observe/process.ts'
 
-const running = (name) => ({ name, state: 'running', startedAt: 1000 })
+const running = (name) => ({ name, state: 'running', runs: 1 })
 const app = running('app')
 const pod: any = {
   name: 'app-1',
@@ -45,11 +44,11 @@ async function after(answers: (boolean | Error)[], uid = 'one') {
     exits.ask('shop', pod, pod.containers[0])
     await tick()
   }
-  return processOf(exits.applyTo(pod), undefined, []).state
+  return exits.applyTo(pod).containers[0].state
 }
 
 test('an app has exited once its log ends empty twice in a row', async () => {
-  expect(await after([false, new Error('timed out'), true, true])).toBe('stopped')
+  expect(await after([false, new Error('timed out'), true, true])).toBe('terminated')
 })
 
 test('a log that ended once is no exit', async () => {

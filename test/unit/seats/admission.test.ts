@@ -11,12 +11,39 @@ test("a gate opens on the pod's own join, and waits only so long for a rebalance
   expect(story.look()).toMatchObject([{ type: 'openGate', pod: 'app-0', reason: 'Joined' }])
 })
 
-test('a gate opens at the deadline, and the resource says that the pod has no member', () => {
+test('a gate stays shut for as long as Kafka shows that the pod has no member', () => {
+  const story = new Story()
+  story.set.replicas = 4
+  expect(story.start(3).wait(700)).toEqual([])
+  expect(story.ready).toBe('False NoMember')
+})
+
+test('a gate opens at the deadline for a pod that seems to have joined without its id', () => {
   const story = new Story({ spec: { readinessGate: { deadline: '20s' } } })
   story.set.replicas = 4
-  expect(story.start(3).wait(19)).toEqual([])
+  story.start(3).kafka.members.push({ memberId: 'dynamic', topics: ['orders'], assignment: {} })
+  expect(story.wait(20)).toEqual([])
   expect(story.look()).toMatchObject([{ type: 'openGate', reason: 'DeadlinePassed' }])
-  expect(story.ready).toBe('False NoMember')
+})
+
+test('a pod that has no member keeps its gate through an outage of Kafka, up to the deadline', () => {
+  const story = new Story()
+  story.restart(0, 5)
+  story.remove(2).start(2).wait(40)
+  story.world.kafka = undefined
+  expect(story.wait(300)).toEqual([])
+  expect(story.look()).toMatchObject([{ type: 'openGate', pod: 'app-2', reason: 'KafkaUnobserved' }])
+})
+
+test('a gate opens for a pod whose revision is no longer wanted, unless a staged rollout keeps it', () => {
+  const story = new Story({ set: { ordered: true, revision: 'good' } })
+  story.set.revision = 'broken'
+  expect(story.remove(2).start(2).wait(5)).toEqual([])
+  Object.assign(story.set, { revision: 'good', partition: 3 })
+  expect(story.look()).toEqual([])
+  story.set.partition = 0
+  expect(story.look()).toMatchObject([{ type: 'openGate', pod: 'app-2', reason: 'Superseded' }])
+  expect(story.plan.confirm).toEqual(['app-2'])
 })
 
 test('while Kafka cannot be observed gates open, seats read Unknown and nothing is forgotten', () => {

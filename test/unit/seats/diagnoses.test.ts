@@ -99,10 +99,9 @@ test.each([
   expect(story.diagnosed).toEqual(['IdContested'])
 })
 
-test('a member that joins between two processes of a crash loop is an intruder, and is not removed', () => {
-  const story = new Story()
-  story.exit(0).wait(5)
-  story.join(0).wait(5)
+test('in Proxy mode with no report, a member that fenced an app into a crash loop is not removed', () => {
+  const story = new Story({ spec: { mode: 'Proxy' } })
+  story.join(0).exit(0).wait(5)
   story.revive(0).look()
   for (let loop = 0; loop < 8; loop++) {
     expect(only('release', [...story.exit(0).wait(40), ...story.revive(0).look()])).toEqual([])
@@ -236,10 +235,78 @@ test('a topic added in a rollout gets one rebalance, once the rollout is over', 
   expect([story.ready, causes(story)]).toEqual(['True Seated', ['SubscriptionChanged']])
 })
 
-test('the status of a thousand restarted pods stays well within an object', () => {
-  const story = new Story({ replicas: 1000 })
-  for (let ordinal = 0; ordinal < 1000; ordinal++) story.remove(ordinal).start(ordinal).join(ordinal)
+test('a pod that the API server refuses during adoption is named, with the likely cause', () => {
+  const story = new Story({ set: { labelled: false }, pod: { labelled: false, instanceId: undefined } })
+  story.kafka.members = []
   story.look()
-  expect(story.status.sizing.samplesMs).toHaveLength(50)
-  expect(JSON.stringify(story.status).length).toBeLessThan(400_000)
+  story.set.labelled = true
+  story.remove(2).wait(31)
+  expect(story.ready).toBe('False ReplacementBlocked')
+  expect(story.status.conditions[0].message).toMatch(/app-2 \(NotCreated\).*API server.*ResourceQuota/)
+})
+
+test('pods that wait for their turn to be created are not blocked', () => {
+  const story = new Story()
+  story.set.replicas = 100
+  for (let ordinal = 3; ordinal < 60; ordinal++) story.start(ordinal).join(ordinal).look()
+  expect(story.notices.map(({ reason }) => reason)).not.toContain('ReplacementBlocked')
+})
+
+test('an injected timeout is only assumed in Env mode, and a session that ends far sooner is named', () => {
+  const story = new Story()
+  expect(story.status.sessionTimeoutAssumed).toBe(true)
+  expect(new Story({ spec: { mode: 'Proxy' } }).status.sessionTimeoutAssumed).toBeUndefined()
+  story.exit(0).wait(10)
+  story.leave(idOf(0)).rebalance().look()
+  story.revive(0).join(0).rebalance().look()
+  expect(story.status.diagnoses).toMatchObject([
+    { reason: 'TimeoutIgnored', message: expect.stringMatching(/app-0 ran out 10s .* KAFKA_SESSION_TIMEOUT_MS/) },
+  ])
+  story.restart(0, 2)
+  expect(story.diagnosed).toEqual([])
+})
+
+test('in Env mode each member that comes back to a topic that it has dropped gets one rebalance, at once', () => {
+  const story = new Story({ set: { rolling: true } })
+  for (const ordinal of [2, 1]) {
+    story
+      .remove(ordinal)
+      .start(ordinal)
+      .join(ordinal, idOf(ordinal), { topics: ['refunds'] })
+    expect(story.look()).toMatchObject([{ type: 'rebalance' }])
+    expect(story.rebalance().wait(30)).toMatchObject([{ type: 'openGate' }])
+  }
+  expect(causes(story)).toEqual(['SubscriptionChanged', 'SubscriptionChanged'])
+})
+
+test('in Proxy mode a seat that the sidecar gives up for changed topics is put down to them', () => {
+  const story = new Story({ spec: { mode: 'Proxy' }, set: { rolling: true } })
+  const rejoin = (ordinal) =>
+    story
+      .join(ordinal, idOf(ordinal), { topics: ['refunds'] })
+      .rebalance()
+      .wait(2)
+  for (const ordinal of [2, 1]) {
+    story.remove(ordinal).start(ordinal).wait(3)
+    rejoin(ordinal)
+  }
+  story.remove(0).start(0).wait(3)
+  story.leave(idOf(0)).kafka.state = 'PreparingRebalance'
+  story.look()
+  rejoin(0)
+  expect(causes(story)).toEqual(Array(3).fill('SubscriptionChanged'))
+  expect(story.notices.filter(({ reason, warning }) => warning && reason !== 'UnownedPartitions')).toEqual([])
+})
+
+test.each([
+  ['cooperative-sticky', 1, 'LeaderRejoined'],
+  ['cooperative-sticky', 60, 'Unknown'],
+  ['range', 1, 'Unknown'],
+])('under %s, a rebalance with no visible cause %i s after a return reads %s', (assignor, seconds, cause) => {
+  const story = new Story()
+  story.kafka.assignor = assignor
+  story.restart(0, 5)
+  story.wait(seconds)
+  story.rebalance().look()
+  expect(causes(story)).toEqual([cause])
 })

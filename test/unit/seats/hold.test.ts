@@ -1,13 +1,19 @@
 import { expect, test } from 'vitest'
-import { idOf, only, Story } from './story.ts'
+import { idOf, Story } from './story.ts'
 
-const holds = (actions) => only('hold', actions).length
+/** For how many of the next seconds a seat is held. */
+function holds(story, seconds) {
+  const before = story.holds
+  story.wait(seconds)
+  return story.holds - before
+}
 
 test('a planned restart is held from its first moment until the new process joins', () => {
   const story = new Story()
-  expect(story.terminate(1).look()).toMatchObject([{ type: 'hold', generation: 1, members: [{ instanceId: idOf(1) }] }])
-  expect(holds(story.remove(1).wait(2))).toBe(2)
-  expect(holds(story.start(1).wait(100))).toBe(100)
+  story.terminate(1).look()
+  expect(story.plan.hold).toMatchObject({ generation: 1, members: [{ instanceId: idOf(1), forMs: 300_000 }] })
+  expect(holds(story.remove(1), 2)).toBe(2)
+  expect(holds(story.start(1), 100)).toBe(100)
   expect(story.ready).toBe('False Restarting')
   expect(story.join(1).look()).toMatchObject([{ type: 'openGate', pod: 'app-1', reason: 'Joined' }])
   expect([story.ready, story.seat(1).lastRestart.outcome]).toEqual(['True Seated', 'Kept'])
@@ -15,12 +21,12 @@ test('a planned restart is held from its first moment until the new process join
 
 test('a hold ends at hold.max', () => {
   const story = new Story({ spec: { hold: { max: '20s' } } })
-  expect(holds(story.remove(1).start(1).wait(60))).toBe(19)
+  expect(holds(story.remove(1).start(1), 60)).toBe(19)
   expect(story.notices.map(({ reason }) => reason)).toContain('HoldEnded')
 })
 
 test('a hold ends when the replacement is blocked', () => {
-  expect(holds(new Story().remove(1).stall(1, 'ErrImagePull').wait(25))).toBe(5)
+  expect(holds(new Story().remove(1).stall(1, 'ErrImagePull'), 25)).toBe(5)
 })
 
 test.each([
@@ -32,14 +38,40 @@ test.each([
 ])('%s is not held', (_, cause) => {
   const story = new Story()
   cause(story)
-  expect(holds(story.wait(5))).toBe(0)
+  expect(holds(story, 5)).toBe(0)
 })
 
 test('a pod that is forced off a lost node is neither held nor measured', () => {
   const story = new Story()
   story.world.unreachableNodes = ['node-1']
   story.terminate(1).wait(3)
-  expect(holds(story.remove(1).start(1, { node: 'spare' }).wait(5))).toBe(0)
+  expect(holds(story.remove(1).start(1, { node: 'spare' }), 5)).toBe(0)
   story.join(1).look()
   expect(story.status.sizing.samplesMs).toEqual([])
+})
+
+test('a seat reads Held only while its heartbeats are accepted', () => {
+  const story = new Story()
+  const stateWith = (held) => {
+    story.world = held ? {} : { held: new Set() }
+    story.look()
+    return story.seat(1).state
+  }
+  story.terminate(1)
+  expect([false, true, false].map(stateWith)).toEqual(['Restarting', 'Held', 'Restarting'])
+})
+
+test('nothing is held until the generation is known', () => {
+  const story = new Story()
+  story.kafka.generation = 'unknown'
+  story.status.group.generation = undefined
+  expect([holds(story.terminate(1), 5), story.seat(1).state]).toEqual([0, 'Restarting'])
+})
+
+test('a group that cannot be observed leaves the hold as it is', () => {
+  const story = new Story()
+  story.terminate(1).look()
+  story.world.kafka = undefined
+  story.look()
+  expect(story.plan.hold).toBeUndefined()
 })

@@ -45,7 +45,7 @@ test('variables go first, replace their namesakes and stay out of a mesh proxy',
   expect(variables(pod)).toEqual([
     'KAFKA_GROUP_INSTANCE_ID=c.shop.app.4',
     'KAFKA_SESSION_TIMEOUT_MS=60000',
-    'KAFKA_HEARTBEAT_INTERVAL_MS=3000',
+    'KAFKA_HEARTBEAT_INTERVAL_MS=500',
     'CLIENT=$(KAFKA_GROUP_INSTANCE_ID)',
   ])
   expect([pod.spec.containers[1].env, pod.spec.initContainers]).toEqual([undefined, undefined])

@@ -1,9 +1,6 @@
 import { expect, test } from 'vitest'
 import { idOf, releases, Story } from './story.ts'
 
-const reportRunning = (story, ordinal, startedAt) =>
-  Object.assign(story.pod(ordinal).containers[0], { state: 'running', reason: undefined, startedAt })
-
 test.each([
   ['a replacement', (story) => story.remove(0).stall(0, 'PodInitializing')],
   ['a restarted container', (story) => story.exit(0)],
@@ -17,31 +14,27 @@ test.each([
 test('a first start that is reported late is no restart', () => {
   const story = new Story()
   story.set.replicas = 4
-  const startedAt = story.stall(3, 'ContainerCreating').now
+  story.stall(3, 'ContainerCreating')
   story.join(3).rebalance().wait(20)
   expect(story.seat(3).state).toBe('Starting')
-  reportRunning(story, 3, startedAt)
-  story.look()
+  story.revive(3).look()
   expect([story.seat(3).state, story.seat(3).lastRestart]).toEqual(['Seated', undefined])
   expect(story.status.sizing.samplesMs).toEqual([])
 })
 
 test('a restart is measured to the join, not to the report', () => {
   const story = new Story()
-  const startedAt = story.remove(0).stall(0, 'ContainerCreating').now
+  story.remove(0).stall(0, 'ContainerCreating')
   story.wait(4)
   story.join(0).wait(20)
-  reportRunning(story, 0, startedAt)
-  story.look()
+  story.revive(0).look()
   expect(story.status.sizing.samplesMs).toEqual([5001])
 })
 
 test('a crash that is reported after the rejoin is not two processes with one id', () => {
   const story = new Story()
-  const startedAt = story.now + 500
   story.join(0).wait(5)
-  reportRunning(story, 0, startedAt)
-  story.look()
+  story.revive(0).look()
   expect(story.diagnosed).toEqual([])
 })
 
@@ -51,4 +44,68 @@ test('a member first seen beside a pod that cannot start is released in the end'
   expect(releases(story.remove(0).stall(0, 'ImagePullBackOff').wait(70))).toEqual([
     [`${idOf(0)}: ReplacementCannotStart`],
   ])
+})
+
+test('a thread first seen just before its pod is replaced by a blocked one goes with the other', () => {
+  const story = new Story({ spec: { patience: '8s' } })
+  story.remove(0).start(0).join(0).look(0.1)
+  story.join(0, `${idOf(0)}-1`).look(0.1)
+  story.remove(0).stall(0, 'ImagePullBackOff')
+  expect(releases(story.wait(12))).toEqual([[idOf(0), `${idOf(0)}-1`].map((id) => `${id}: ReplacementCannotStart`)])
+})
+
+test('a process that joined and crashed while no operator looked is no intruder', () => {
+  const story = new Story()
+  story.remove(0).start(0).join(0)
+  story.now += 2000
+  story.exit(0).look(20)
+  story.wait(5)
+  story.revive(0).look()
+  story.join(0).wait(2)
+  expect(story.diagnosed).toEqual([])
+})
+
+test('an exit reported with the deletion is not final, because a cut-off kubelet may start the app again', () => {
+  const story = new Story()
+  story.set.replicas = 2
+  story.world.unreachableNodes = ['node-2']
+  story.exit(2).terminate(2).wait(5)
+  story.join(2).wait(2)
+  story.world.unreachableNodes = []
+  expect(releases(story.wait(5))).toEqual([])
+  expect(releases(story.remove(2).look())).toEqual([[`${idOf(2)}: ScaledDown`]])
+})
+
+test('a process that joins on a lost node with no seat listed is not removed', () => {
+  const story = new Story()
+  story.world.unreachableNodes = ['node-3']
+  story.stall(3, 'ContainerCreating').terminate(3).look()
+  story.join(3).look()
+  story.world.unreachableNodes = []
+  story.revive(3)
+  expect(releases(story.wait(20))).toEqual([])
+})
+
+test('threads that take their ids one after another are one takeover, and three rounds of it a contest', () => {
+  const story = new Story()
+  const ids = ['', '-1', '-2'].map((suffix) => idOf(0) + suffix)
+  for (const id of ids.slice(1)) story.join(0, id)
+  story.wait(40)
+  const rounds = [1, 2, 3].map(() => {
+    for (const id of ids) story.join(0, id).look()
+    return story.ready
+  })
+  expect(rounds).toEqual(['True Seated', 'True Seated', 'False IdContested'])
+})
+
+test('a process that joins on a lost node is not removed when the node returns with old news', () => {
+  const story = new Story()
+  story.set.replicas = 2
+  story.world.unreachableNodes = ['node-2']
+  story.terminate(2).look()
+  story.join(2).look()
+  story.world.unreachableNodes = []
+  story.look()
+  story.revive(2)
+  expect(releases(story.wait(20))).toEqual([])
 })

@@ -64,7 +64,7 @@ test('a scale-down that is undone in time keeps the seat', () => {
 
 test('a mesh proxy that outlives the app delays no release', () => {
   const story = new Story()
-  story.pod(2).containers.push({ name: 'istio-proxy', state: 'running', startedAt: story.now })
+  story.pod(2).containers.push({ name: 'istio-proxy', state: 'running', runs: 1 })
   story.set.replicas = 2
   expect(releases(story.terminate(2).exit(2).look())).toHaveLength(1)
 })
@@ -215,5 +215,5 @@ test('a crashed KIP-848 member has its id freed once, and one that said it was l
   story.kafka.members[1].epoch = -2
   const actions = story.exit(0).exit(1).wait(10)
   expect(only('vacate', actions).map(({ pod }) => pod)).toEqual(['app-0'])
-  expect(only('hold', actions)).toEqual([])
+  expect(story.holds).toBe(0)
 })

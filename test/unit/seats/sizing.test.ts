@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { heartbeatIntervalFor, sizeTimeout, timeoutForNewPod } from '../../../seats/model/session-timeout.ts'
-import { only, resourceWith, START, Story } from './story.ts'
+import { only, releases, resourceWith, START, Story } from './story.ts'
 
 const sessionTimeout = { initial: '60s', min: '6s', max: '5m' }
 
@@ -9,7 +9,8 @@ function sized(spec, samplesMs, bounds?) {
   const resource = resourceWith(spec)
   return samplesMs.map((sample) => {
     resource.status = sizeTimeout(
-      resource,
+      resource.spec,
+      resource.status,
       { samplesMs: [sample], joinedWithMs: [], crashingWithMs: [] },
       bounds,
       START,
@@ -27,7 +28,7 @@ test('the timeout covers every recent restart that max allows, and stays within 
   const samples = fc.array(fc.integer({ min: 0, max: 400_000 }), { minLength: 1, maxLength: 50 })
   const property = fc.property(samples, (samplesMs) => {
     const timeout = sized({ sessionTimeout }, samplesMs).at(-1)
-    expect(timeout).toBeGreaterThanOrEqual(Math.min(300_000, Math.max(6000, Math.max(...samplesMs) + 3000)))
+    expect(timeout).toBeGreaterThanOrEqual(Math.min(300_000, Math.max(6000, Math.max(...samplesMs.slice(-4)) + 3000)))
     expect(timeout).toBeLessThanOrEqual(300_000)
   })
   fc.assert(property, { seed: 1 })
@@ -43,8 +44,8 @@ test('in Env mode the timeout grows no further than librdkafka accepts by defaul
   expect(sized({ sessionTimeout: { max: '20m' }, mode: 'Proxy' }, [400_000])).toEqual([603_000])
 })
 
-test('the heartbeat interval is 3 s, or a third of a short timeout', () => {
-  expect([60_000, 6000].map(heartbeatIntervalFor)).toEqual([3000, 2000])
+test('the heartbeat interval is half a second, or a third of a shorter timeout', () => {
+  expect([60_000, 1200].map(heartbeatIntervalFor)).toEqual([500, 400])
 })
 
 test('a pod that is created before status has caught up follows the new spec', () => {
@@ -73,7 +74,6 @@ test('a pod that crashes on a grown timeout is replaced once, with the timeout t
   const story = new Story()
   story.restart(0, 80)
   story.remove(1).stall(1, 'CrashLoopBackOff')
-  story.pod(1).createdAt -= 5000
   expect(only('replace', story.wait(10))).toMatchObject([{ pod: 'app-1', evict: false }])
   expect(story.status.sessionTimeoutMs).toBe(60_000)
   expect(only('replace', story.remove(1).stall(1, 'CrashLoopBackOff').wait(60))).toEqual([])
@@ -85,4 +85,29 @@ test("a KIP-848 group's timeout is raised whenever it is short, and lowered only
   expect(only('setGroupTimeout', story.wait(3))).toEqual([{ type: 'setGroupTimeout', ms: 50_000 }])
   story.kafka.groupTimeoutMs = 45_000
   expect(only('setGroupTimeout', story.wait(3))).toHaveLength(3)
+})
+
+test('one real outlier has faded two rollouts later', () => {
+  const story = new Story()
+  story.restart(0, 190)
+  const afterRollouts = [1, 2].map(() => {
+    for (const ordinal of [2, 1, 0]) story.restart(ordinal, 5)
+    return story.status.sessionTimeoutMs
+  })
+  expect(afterRollouts).toEqual([289_000, 48_000])
+})
+
+test('the time of a pod that never joined and was rolled back is no sample', () => {
+  const story = new Story()
+  story.remove(0).start(0).wait(200)
+  story.restart(0, 5)
+  expect([story.ready, story.status.sizing.samplesMs]).toEqual(['True Seated', []])
+})
+
+test('a release that is slower than the patience allows is learnt from its first pod', () => {
+  const story = new Story()
+  story.restart(0, 5)
+  expect(releases(story.remove(2).start(2).wait(60))).toHaveLength(1)
+  story.join(2).rebalance().look()
+  expect(releases(story.remove(1).start(1).wait(60))).toEqual([])
 })

@@ -14,7 +14,7 @@ export function resourceWith(spec = {}, more = {}): any {
 
 export const idOf = (ordinal) => `c.shop.app.${ordinal}`
 
-/** A hand-driven world around the planner. It begins with every pod seated and one look taken. */
+/** A hand-driven world around the planner. It begins with every pod seated and one reconcile done. */
 export class Story {
   now = START
   set: any
@@ -24,13 +24,18 @@ export class Story {
   world: any = {}
   resource: any
   notices: any[] = []
+  /** By pod UID. */
+  reports = new Map<string, any>()
+  /** The last plan, and how many plans have held a member. */
+  plan: any
+  holds = 0
   #serial = 0
   #lookedAt?: number
 
-  constructor({ replicas = 3, spec = {}, set = {}, pod = {} }: any = {}) {
+  constructor({ replicas = 3, spec = {}, set = {}, pod = {}, containers = ['app'] }: any = {}) {
     this.resource = resourceWith(spec)
     const flags = { deleting: false, ordered: false, rolling: false, labelled: true }
-    this.set = { name: 'app', start: 0, replicas, partition: 0, containers: ['app'], ...flags, ...set }
+    this.set = { name: 'app', start: 0, replicas, partition: 0, minReadyMs: 0, containers, ...flags, ...set }
     const { protocol } = this.resource.spec
     this.kafka = { clusterId: 'k', protocol, state: 'Stable', assignor: 'range', generation: 1, members: [] }
     this.kafka.partitionCounts = { orders: replicas }
@@ -64,16 +69,20 @@ export class Story {
       ...{ finished: false, unschedulable: false, ready: true, labelled: true, shutGates: ['orders'] },
       ...{ instanceId: idOf(ordinal), sessionTimeoutMs: this.status?.sessionTimeoutMs ?? 60_000 },
       injections: { orders: injectionDigest(this.resource.spec) },
-      containers: [{ name: 'app', state: 'running', startedAt: this.now }],
+      containers: this.set.containers.map((name) => ({ name, state: 'running', runs: 1 })),
+      revision: this.set.revision,
       initContainers: [],
       ...more,
     })
     return this
   }
 
-  /** A new pod whose container waits for the given reason. */
+  container = (ordinal, wanted = 'app') => this.pod(ordinal).containers.find(({ name }) => name === wanted)
+
+  /** A new pod whose app waits for the given reason. */
   stall(ordinal, reason) {
-    return this.start(ordinal, { ready: false, containers: [{ name: 'app', state: 'waiting', reason }] })
+    Object.assign(this.start(ordinal, { ready: false }).container(ordinal), { state: 'waiting', reason, runs: 0 })
+    return this
   }
 
   join(ordinal, instanceId: any = this.pod(ordinal)?.instanceId ?? idOf(ordinal), more = {}) {
@@ -98,14 +107,27 @@ export class Story {
     return this
   }
 
-  exit(ordinal) {
-    const [{ startedAt }] = this.pod(ordinal).containers
-    this.pod(ordinal).containers[0] = { name: 'app', state: 'terminated', ended: { startedAt, finishedAt: this.now } }
+  exit(ordinal, name?) {
+    this.container(ordinal, name).state = 'terminated'
     return this
   }
 
-  revive(ordinal) {
-    Object.assign(this.pod(ordinal).containers[0], { state: 'running', startedAt: ++this.now })
+  backOff(ordinal, name?) {
+    Object.assign(this.container(ordinal, name), { state: 'waiting', reason: 'CrashLoopBackOff' })
+    return this
+  }
+
+  revive(ordinal, name?) {
+    const container = this.container(ordinal, name)
+    Object.assign(container, { state: 'running', reason: undefined, runs: container.runs + 1 })
+    return this
+  }
+
+  /** The pod's sidecar reports the present member of a seat, by default its own. */
+  report(ordinal, state, seat = ordinal) {
+    const { memberId, instanceId } = this.kafka.members.find((member) => member.instanceId === idOf(seat))
+    const slots = [{ groupId: 'orders', instanceId, memberId, state }]
+    this.reports.set(this.pod(ordinal).uid, { terminating: false, slots })
     return this
   }
 
@@ -125,12 +147,16 @@ export class Story {
   look(seconds = 1): any[] {
     this.now += seconds * 1000
     const { now, resource, kafka } = this
-    const { actions, status, notices } = plan({
+    const held = new Set(this.plan?.hold?.members.map(({ memberId }) => memberId))
+    this.plan = plan({
       ...{ now, resource, kafka, previousLookAt: this.#lookedAt, clusterName: 'c', webhookReady: true },
       ...{ rivals: [], deployments: [], unreachableNodes: [], pods: [...this.pods.values()] },
+      ...{ held, reports: this.reports },
       statefulSets: [...(this.set ? [this.set] : []), ...this.otherSets],
       ...this.world,
     })
+    const { actions, status, notices, hold } = this.plan
+    if (hold?.members.length) this.holds++
     resource.status = status
     this.notices.push(...notices)
     for (const action of actions) this.#carryOut(action)
@@ -140,7 +166,7 @@ export class Story {
     return actions
   }
 
-  /** One look a second. Returns all their actions. */
+  /** One reconcile a second. Returns all their actions. */
   wait(seconds): any[] {
     return Array.from({ length: seconds }, () => this.look()).flat()
   }

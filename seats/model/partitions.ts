@@ -1,4 +1,4 @@
-import type { Member, Observation } from '../model/world.ts'
+import type { Member, Observation } from './world.ts'
 
 type Partitions = Record<string, number[]>
 
@@ -30,6 +30,9 @@ export function topicsOf(members: Member[]): string[] {
   for (const { topics } of members) for (const topic of topics) all.add(topic)
   return [...all].sort()
 }
+
+export const subscriberCounts = (topics: string[], members: Member[]): number[] =>
+  topics.map((topic) => members.reduce((sum, member) => sum + Number(member.topics.includes(topic)), 0))
 
 /** The partitions of subscribed topics that no subscriber of that topic has. */
 export function unownedPartitions({ members, partitionCounts }: Observation): Partitions {

@@ -1,0 +1,40 @@
+import type { Action, Hold, MemberIds, ReleaseSeats } from '../model/action.ts'
+import type { Observed } from '../model/context.ts'
+import type { Sized } from '../model/session-timeout.ts'
+import type { Group } from '../observe/group.ts'
+import type { HiddenWork } from './rebalance.ts'
+import type { Decision } from './verdicts.ts'
+
+const idsOf = ({ memberId, instanceId }: MemberIds): MemberIds => ({ memberId, instanceId })
+
+/** Raised whenever it is too short, but lowered only once, so that two operators on one group settle on the longer. */
+function timeoutActions({ sessionTimeoutMs: ms, sizing }: Sized, { kafka, resource }: Observed): Action[] {
+  if (resource.spec.protocol !== 'Consumer' || kafka.groupTimeoutMs === undefined) return []
+  const due = kafka.groupTimeoutMs < ms || (kafka.groupTimeoutMs > ms && sizing.appliedMs !== ms)
+  return due ? [{ type: 'setGroupTimeout', ms }] : []
+}
+
+/** Gathers the seats' verdicts into as few requests as they allow. */
+export function kafkaActions(decisions: Decision[], hidden: HiddenWork, group: Group, world: Observed): Action[] {
+  if (world.resource.spec.suspend) return []
+  const actions: Action[] = []
+  const released: ReleaseSeats['seats'] = []
+  for (const { seat, verdict } of decisions) {
+    if (verdict.act === 'keep' || verdict.act === 'hold' || verdict.members.length === 0) continue
+    const target = { pod: seat.name, instanceId: seat.instanceId, members: verdict.members.map(idsOf) }
+    if (verdict.act === 'release') released.push({ ...target, reason: verdict.reason })
+    else actions.push({ type: 'vacate', ...target })
+  }
+  if (released.length > 0) actions.push({ type: 'release', seats: released })
+  else actions.push(...hidden.actions)
+  return [...actions, ...timeoutActions(group.timeout, world)]
+}
+
+/** A heartbeat needs the generation, so nothing is held until that is known. */
+export function holdOf(decisions: Decision[], generation: number | undefined): Hold {
+  if (generation === undefined) return { generation: 0, members: [] }
+  const members = decisions.flatMap(({ verdict }) =>
+    verdict.act === 'hold' ? verdict.members.map((member) => ({ ...idsOf(member), forMs: verdict.forMs })) : [],
+  )
+  return { generation, members }
+}

@@ -1,0 +1,57 @@
+// Kafka does not say which of a pod's containers a member runs in. Status may go by a presumption, but a removal may not.
+import { memoryMs, type SeatMemory } from '../model/memory.ts'
+import { type Home, parseRunId, type Run, ranIn } from './runs.ts'
+
+export interface Consumer {
+  /** The latest run of the container that is presumed to hold the members. */
+  run: Run
+  /** No other container can hold them. */
+  sole: boolean
+  /** What must be remembered of a pod with several containers. */
+  containers?: SeatMemory['containers']
+}
+
+/** `Joined`: members wait to be put down to a run. `Outlived`: members are alive although their presumed run is over. */
+export type Evidence = 'Joined' | 'Outlived' | undefined
+
+/** One join after a container's restart may be chance. This many in a row are not. */
+const provingRejoins = 2
+
+/** Whether this container alone has restarted, once, and the seat's members had all come from one recent run. */
+function isInStep(run: Run, { runs }: Home, { containers, joins = [] }: SeatMemory, now: number): boolean {
+  const alone = runs.every((each, index) => each.number - Number(each === run) === containers?.runs[index])
+  return alone && joins.every((join) => join.run === joins[0]?.run && now - join.at < memoryMs)
+}
+
+/** The presumption starts at the first container, and moves to one whose restart is followed by a join. */
+function presume(home: Home, before: SeatMemory | undefined, evidence: Evidence, now: number): Omit<Consumer, 'sole'> {
+  const { runs, pod } = home
+  const known = ranIn(before?.run, pod) ? before?.containers : undefined
+  const presumed = runs.find(({ position }) => position === parseRunId(before?.run)?.position) ?? (runs[0] as Run)
+  const choose = (run: Run, rejoins: number) => ({
+    run,
+    containers: { runs: runs.map(({ number }) => number), rejoins },
+  })
+  if (evidence === 'Outlived') {
+    const [steadiest] = runs.filter((run) => run.running && run !== presumed).sort((a, b) => a.number - b.number)
+    return choose(steadiest ?? presumed, 0)
+  }
+  const restarted = runs.filter(({ running, number }, index) => running && number !== known?.runs[index])
+  const run = restarted.includes(presumed) ? presumed : restarted[0]
+  if (evidence !== 'Joined' || !run) return { run: presumed, containers: known }
+  if (!before || !known || !isInStep(run, home, before, now)) return choose(run, 0)
+  return choose(run, run === presumed ? known.rejoins + 1 : 1)
+}
+
+export function consumerIn(
+  home: Home,
+  before: SeatMemory | undefined,
+  evidence: Evidence,
+  now: number,
+): Consumer | undefined {
+  const { runs } = home
+  if (runs.length <= 1) return runs[0] && { run: runs[0], sole: true }
+  const { run, containers } = presume(home, before, evidence, now)
+  const steady = runs.every((each, index) => each === run || (each.running && each.number === containers?.runs[index]))
+  return { run, containers, sole: steady && (containers?.rejoins ?? 0) >= provingRejoins }
+}

@@ -1,0 +1,168 @@
+import type { Observed } from '../model/context.ts'
+import type { SlotReport } from '../model/report.ts'
+import type { Pod } from '../model/workload.ts'
+import { away } from '../model/world.ts'
+import { type Consumer, consumerIn, type Evidence } from './containers.ts'
+import { type Candidate, firstJoin, followJoin, isOpen, type Join } from './joins.ts'
+import { type Entry, type StaticMember, tagOf } from './roster.ts'
+import { type Home, hasShutDown, isRunning, podKeyOf, ranIn, runIdOf } from './runs.ts'
+
+export type Holder =
+  /** A running container of the seat's own pod. */
+  | 'Home'
+  | 'OtherPod'
+  /** A process that is in no pod that the operator knows. */
+  | 'Outsider'
+  /** Perhaps a run that the kubelet has not reported, or another container. */
+  | 'Unknown'
+  /** Nobody: its process runs on, but has closed this consumer. */
+  | 'Closed'
+  /** Nobody: its run is over. */
+  | 'Ended'
+
+export interface SeatMember extends StaticMember {
+  holder: Holder
+  join: Join
+  /** What was known of it in the last reconcile, unless it is new. */
+  before?: Join
+}
+
+export interface Holders {
+  members: SeatMember[]
+  /** For each member that is gone since the last reconcile, its join. */
+  departed: Join[]
+  consumer?: Consumer
+  /** The id of the consumer's last run to have started, in this pod or an earlier one. */
+  lastRun?: string
+}
+
+/** The pods of the group, and for each member id that a sidecar reports, its pod. */
+export interface Neighbours {
+  byRun: (id: string | undefined) => Pod | undefined
+  byMember: ReadonlyMap<string, Pod>
+}
+
+/** A sidecar's report reaches the operator within this time of the join that it tells of. */
+const reportTransitMs = 2000
+
+/** Only these may be removed. A removed member that still runs simply rejoins. */
+export const isAbandoned = ({ holder }: Pick<SeatMember, 'holder'>): boolean =>
+  holder === 'Ended' || holder === 'Closed'
+
+/** Whether a member was put down to a run in this reconcile, which a stale pod would make wrong for good. */
+export const hasNewAttribution = ({ members }: Pick<Holders, 'members'>): boolean =>
+  members.some(({ join, before }) => !before || (before.unexplained && !join.unexplained))
+
+const slotFor = ({ instanceId }: StaticMember, { slots }: Home): SlotReport | undefined =>
+  slots?.find((slot) => slot.instanceId === instanceId)
+
+function reportedState(member: StaticMember, home: Home): SlotReport['state'] | undefined {
+  const slot = slotFor(member, home)
+  return slot?.memberId === member.memberId ? slot.state : undefined
+}
+
+/** The answer to "who holds this member": from the sidecar's report where there is one, and otherwise from its join. */
+function holderOf(member: StaticMember, join: Join, home: Home, sole: boolean, neighbours: Neighbours): Holder {
+  const reported = reportedState(member, home)
+  if (reported === 'Connected') return 'Home'
+  if (join.outsider) return 'Outsider'
+  if (!ranIn(join.run, home.pod)) return neighbours.byRun(join.run)?.finished === false ? 'OtherPod' : 'Ended'
+  if (home.pod?.finished) return 'Ended'
+  if (home.nodeLost) return 'Unknown'
+  const closed = reported === 'Left' || member.epoch === away
+  if (isRunning(join.run, home)) return closed ? 'Closed' : 'Home'
+  const noSibling = sole || reported === 'Disconnected' || hasShutDown(home)
+  return closed || (noSibling && !join.unexplained) ? 'Ended' : 'Unknown'
+}
+
+/** Whether the sidecar's own consumer of this instance id is, or was until it was fenced, another member. */
+function isIntruder(member: StaticMember, join: Join, home: Home, { now, kafka }: Observed): boolean {
+  const slot = slotFor(member, home)
+  if (!slot || slot.memberId === member.memberId) return false
+  // A frozen consumer never hears that it is fenced.
+  const unaware = slot.state === 'Connected' && slot.memberId !== '' && kafka.state === 'Stable'
+  return slot.state === 'Fenced' || (unaware && join.unexplained === true && now - join.at >= reportTransitMs)
+}
+
+/** Whether a member is alive, although the run that it was put down to is not. */
+function hasOutlived(member: StaticMember, join: Join, { before }: Entry, home: Home, world: Observed): boolean {
+  if (isRunning(join.run, home) || isOpen(join, home) || !home.runs.some(({ running }) => running)) return false
+  if (reportedState(member, home) === 'Connected') return true
+  // Nobody heartbeats for a crashed member, so Kafka would have ended its session by now.
+  const { restart, sessionTimeoutMs = Number.POSITIVE_INFINITY } = before ?? {}
+  const overdue = restart && !restart.planned && world.now - restart.since > sessionTimeoutMs + reportTransitMs
+  return overdue === true && home.runs.length > 1 && ranIn(join.run, home.pod) && !home.nodeLost
+}
+
+/** Corrects a join by what a sidecar or Kafka says outright. The correction outlasts the report. */
+function correct(member: StaticMember, join: Join, home: Home, neighbours: Neighbours, world: Observed): Join {
+  const { at, members } = join
+  if (reportedState(member, home)) return join
+  const other = neighbours.byMember.get(member.memberId)
+  if (other && other !== home.pod) return ranIn(join.run, other) ? join : { at, members, run: runIdOf(other, 0, 0) }
+  if (join.vacated && member.epoch !== away) return { at, members, outsider: 'Returned' }
+  return isIntruder(member, join, home, world) ? { at, members, outsider: 'Intruder' } : join
+}
+
+function candidateOf(
+  { name, before }: Entry,
+  home: Home,
+  holders: Omit<Holders, 'members'>,
+  world: Observed,
+): Candidate {
+  const run = holders.consumer?.run
+  const release = world.last?.released?.find(({ pod }) => pod === name)
+  const lost = before?.lostAt !== undefined && before.run === run?.id
+  return {
+    home,
+    run,
+    spent: lost || holders.departed.some((join) => join.run === run?.id),
+    release,
+    // A seat with no pod and no member keeps no record of its runs.
+    released: release !== undefined && release.run === (holders.lastRun ?? release.run),
+    resumed: !world.continuous || before?.state === 'Unknown',
+  }
+}
+
+/** Carries what is known of a seat's members one reconcile further. */
+export function holdersOf(entry: Entry, home: Home, neighbours: Neighbours, world: Observed): Holders {
+  const earlier = new Map<string, Join>()
+  for (const join of entry.before?.joins ?? []) for (const tag of join.members) earlier.set(tag, join)
+  const seen = entry.members.map((member) => {
+    const before = earlier.get(tagOf(member.memberId))
+    earlier.delete(tagOf(member.memberId))
+    return { member, before, outlived: before !== undefined && hasOutlived(member, before, entry, home, world) }
+  })
+  let evidence: Evidence = seen.some(({ outlived }) => outlived) ? 'Outlived' : undefined
+  if (seen.some(({ before }) => !before || isOpen(before, home))) evidence = 'Joined'
+  const consumer = consumerIn(home, entry.before, evidence, world.now)
+  const lastRun = consumer?.run.number ? consumer.run.id : entry.before?.run
+  const departed = [...earlier.values()]
+  const candidate = candidateOf(entry, home, { departed, consumer, lastRun }, world)
+
+  const members = seen.map(({ member, before, outlived }): SeatMember => {
+    let join = before ? followJoin(before, candidate, world) : firstJoin(member, candidate, world)
+    if (outlived) join = { at: join.at, members: join.members, run: consumer?.run.id }
+    join = correct(member, join, home, neighbours, world)
+    const holder = holderOf(member, join, home, consumer?.sole === true, neighbours)
+    const left = isAbandoned({ holder }) && home.staying && ranIn(join.run, home.pod)
+    const leftAt = left ? (join.leftAt ?? world.now) : undefined
+    const { memberId, instanceId, topics, assignment, epoch } = member
+    if (leftAt !== join.leftAt) join = { ...join, leftAt }
+    return { memberId, instanceId, topics, assignment, epoch, holder, join, before }
+  })
+  return { members, departed, consumer, lastRun }
+}
+
+export function neighboursOf({ pods, reports, resource }: Observed): Neighbours {
+  const byMember = new Map<string, Pod>()
+  for (const pod of reports.size > 0 ? pods : [])
+    for (const { groupId, memberId } of reports.get(pod.uid)?.slots ?? [])
+      if (groupId === resource.spec.groupId) byMember.set(memberId, pod)
+  let byKey: Map<string, Pod> | undefined
+  const byRun = (id: string | undefined): Pod | undefined => {
+    byKey ??= new Map(pods.map((pod) => [podKeyOf(pod), pod]))
+    return byKey.get(id?.split('.')[0] ?? '')
+  }
+  return { byRun, byMember }
+}

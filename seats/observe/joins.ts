@@ -1,0 +1,73 @@
+// Kafka shows a stopped static member exactly like a live one. So each member is put down to a run when it is first
+// seen, by the order of the operator's own observations: the pod is read after the group, so no later pod can hold it.
+import type { Observed } from '../model/context.ts'
+import type { Memory, SeatMemory } from '../model/memory.ts'
+import { obstacleIn } from './obstacles.ts'
+import { type StaticMember, tagOf } from './roster.ts'
+import { type Home, parseRunId, type Run, ranIn } from './runs.ts'
+
+export type Join = NonNullable<SeatMemory['joins']>[number]
+
+/** What a seat's members are put down to in one reconcile. */
+export interface Candidate {
+  home: Home
+  /** The latest run of the consumer's container. */
+  run?: Run
+  /** That run has had a member replaced or has lost one, so a new member may well be its successor's. */
+  spent: boolean
+  /** The seat's last release. */
+  release?: NonNullable<Memory['released']>[number]
+  /** No run has started since that release, so whoever joins has survived it. */
+  released: boolean
+  /** The operator has not been able to watch this pod until now. */
+  resumed: boolean
+}
+
+/** The kubelet of a Ready node is taken to report a container's start within this time. */
+const reportLagMs = 30_000
+
+/** Whether the members may yet turn out to be another run's of this pod. */
+export const isOpen = ({ run, unexplained }: Join, { pod }: Home): boolean =>
+  run === undefined ? unexplained === true : ranIn(run, pod) && (unexplained === true || !parseRunId(run))
+
+/** For a member that is seen for the first time. */
+export function firstJoin(member: StaticMember, candidate: Candidate, { now, continuous }: Observed): Join {
+  const { home, run, spent, release, released } = candidate
+  const join: Join = { at: now, members: [] }
+  // A KIP-848 client keeps its member id for life. A classic one is back with the same id only when a coordinator
+  // failover has undone the removal, and then no process is behind it.
+  if (release?.members.includes(tagOf(member.memberId)))
+    return member.epoch === undefined ? join : { ...join, outsider: 'Returned' }
+  if (!run) return released ? { ...join, outsider: 'Returned' } : join
+  join.run = run.id
+  if (!run.running || spent || home.nodeLost) join.unexplained = true
+  if (run.running ? !continuous && !home.pod?.ready : run.number > 0 && !spent) join.late = true
+  return join
+}
+
+/** An open join goes to the next run that is reported, or stays with its own once none can be unreported. */
+export function followJoin(join: Join, { home, run, released, resumed }: Candidate, { now }: Observed): Join {
+  if (!isOpen(join, home) || home.nodeLost) return join
+  if (run?.running && run.id !== join.run) return { ...join, run: run.id, unexplained: undefined }
+  // The kubelet reports nothing while it pulls another image or runs a hook, so only an obstacle shows a standstill.
+  const known = !run || run.running || obstacleIn(home.pod) !== undefined
+  if (resumed) return { ...join, at: now, run: run?.id, unexplained: true }
+  if (!known || now - join.at < reportLagMs) return { ...join, run: run?.id, unexplained: true }
+  return { ...join, run: run?.id, unexplained: undefined, outsider: released && !run?.running ? 'Returned' : undefined }
+}
+
+/** One entry for all the members of which the same is known, dated by the last of them. */
+export function groupJoins(members: { memberId: string; join: Join }[]): Join[] {
+  const joins = new Map<string, Join>()
+  for (const { memberId, join } of members) {
+    const { run, unexplained, late, vacated, outsider, leftAt, at } = join
+    const key = `${run} ${unexplained && at} ${late} ${vacated} ${outsider} ${leftAt}`
+    const group = joins.get(key) ?? { at, run, unexplained, late, vacated, outsider, leftAt, members: [] }
+    group.at = Math.max(group.at, at)
+    group.members.push(tagOf(memberId))
+    joins.set(key, group)
+  }
+  // Kafka lists members in no fixed order, and status must not change with it.
+  for (const join of joins.values()) join.members.sort()
+  return [...joins.values()].sort((a, b) => a.at - b.at || (`${a.members}` < `${b.members}` ? -1 : 1))
+}

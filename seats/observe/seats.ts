@@ -1,0 +1,71 @@
+import type { Observed } from '../model/context.ts'
+import type { StatefulSet } from '../model/workload.ts'
+import { type Fencing, fencingOf } from './fencing.ts'
+import { type Holders, holdersOf, type Neighbours, neighboursOf } from './holders.ts'
+import type { PodAhead } from './obstacles.ts'
+import { type Progress, trackRestart } from './restarts.ts'
+import type { Entry } from './roster.ts'
+import { type Home, homeOf, isRunning } from './runs.ts'
+import { type Situation, type Starts, situationOf } from './situation.ts'
+
+/** Who is in a seat. */
+export interface Presence extends Omit<Entry, 'members'>, Holders {
+  home: Home
+  /** How many members are new in this reconcile. */
+  arrivals: number
+  /** Its own pod has a running member, and is not shutting down. */
+  joined: boolean
+  /** Since when a run that had joined has been running without a member. */
+  lostAt?: number
+  /** The pod that last joined had no injection. */
+  uninjected: boolean
+}
+
+export interface Seat extends Presence, Progress, Fencing {
+  situation: Situation
+}
+
+function lostAtOf({ before }: Entry, home: Home, now: number): number | undefined {
+  if (!before || !home.staying || home.nodeLost) return undefined
+  const { restart, joins, lostAt } = before
+  const hadJoined = restart ? !restart.first : joins !== undefined || lostAt !== undefined
+  return hadJoined && isRunning(restart ? restart.run : before.run, home) ? (lostAt ?? now) : undefined
+}
+
+function presenceOf(entry: Entry, neighbours: Neighbours, world: Observed): Presence {
+  const { pod, before, set } = entry
+  const home = homeOf(pod, world)
+  const holders = holdersOf(entry, home, neighbours, world)
+  const atHome = holders.members.some(({ holder }) => holder === 'Home')
+  const joined = atHome && home.staying
+  const wasUninjected = before ? before.uninjected === true : set?.labelled === false
+  // Object.assign, because V8 builds a spread with further keys many times more slowly.
+  return Object.assign({}, entry, holders, {
+    home,
+    arrivals: holders.members.filter((member) => !member.before).length,
+    joined,
+    lostAt: joined ? undefined : lostAtOf(entry, home, world.now),
+    uninjected: atHome ? pod?.instanceId === undefined : wasUninjected,
+  })
+}
+
+function asPodAhead({ pod, home, situation: { is } }: Seat, { ordered }: StatefulSet): PodAhead | undefined {
+  if (!pod) return 'Missing'
+  if (!ordered || (pod.ready && home.staying)) return undefined
+  return is === 'Blocked' || is === 'Hung' ? 'Stuck' : 'Starting'
+}
+
+/** The entries must be in the order of their ordinals. */
+export function observeSeats(entries: Entry[], starts: Starts, world: Observed): Seat[] {
+  const neighbours = neighboursOf(world)
+  const ahead = new Map<StatefulSet | undefined, PodAhead | undefined>()
+  return entries.map((entry) => {
+    const { wantedBy } = entry
+    const presence = presenceOf(entry, neighbours, world)
+    const progress = trackRestart(presence, ahead.get(wantedBy), world)
+    const situation = situationOf(presence, progress, starts, world)
+    const seat = Object.assign(presence, progress, fencingOf(presence, world), { situation })
+    if (wantedBy && !ahead.get(wantedBy)) ahead.set(wantedBy, asPodAhead(seat, wantedBy))
+    return seat
+  })
+}

@@ -1,0 +1,148 @@
+import { variableNames } from '../../admission/injection.ts'
+import type { Observed } from '../../model/context.ts'
+import { formatDuration } from '../../model/duration.ts'
+import { crashLoop, notCreated } from '../../observe/obstacles.ts'
+import { namedSets } from '../../observe/roster.ts'
+import type { Recorded } from '../seat-record.ts'
+import { about, type Finding } from './finding.ts'
+
+export const twoStepWay =
+  'To go from an eager assignor to cooperative-sticky, first roll out with both listed, then with the new one alone.'
+
+const named = (seats: Recorded[], test: (seat: Recorded) => unknown): string[] =>
+  seats.filter(test).map(({ seat }) => seat.name)
+
+/** Kafka refuses a member that shares no assignor with the group, and shows nothing of it. */
+function assignorHint(world: Observed): string {
+  const { assignor } = world.kafka
+  if (!assignor || !namedSets(world).some(({ rolling }) => rolling)) return ''
+  return ` If this rollout drops the assignor ${assignor}, Kafka refuses the pod. ${twoStepWay}`
+}
+
+function blockedFindings(seats: Recorded[], world: Observed): Finding[] {
+  const blocked = seats.filter(({ record }) => record.state === 'Blocked').map(({ seat }) => seat)
+  const has = (wanted: string): boolean => blocked.some(({ obstacle }) => obstacle === wanted)
+  const where = has(notCreated)
+    ? 'The API server probably refuses the pod, for a ResourceQuota, a LimitRange, a missing service account or an admission policy, which also judge what Seatkeeper injects. See kubectl describe statefulset.'
+    : 'See kubectl describe pod.'
+  return about(
+    blocked.map(({ name, obstacle }) => `${name} (${obstacle})`),
+    'Stalled',
+    'ReplacementBlocked',
+    (pods) =>
+      `${pods} cannot start. ${where} Its partitions go to the others after spec.patience.${has(crashLoop) ? assignorHint(world) : ''}`,
+  )
+}
+
+function absenceFindings(seats: Recorded[], world: Observed): Finding[] {
+  const { spec } = world.resource
+  const names = variableNames(spec)
+  const absent = seats.filter(({ record }) => record.state === 'NoMember')
+  const staticFix =
+    spec.mode === 'Env'
+      ? `Pass ${names.instanceId} to the client as group.instance.id, or set spec.mode to Proxy.`
+      : `They bypass the sidecar: make the client connect to ${names.bootstrapServers}.`
+  return [
+    ...about(
+      named(absent, ({ seat }) => seat.situation.is === 'Dynamic'),
+      'Stalled',
+      'NotStatic',
+      (pods) => `Members of ${pods} have no instance id. ${staticFix}`,
+    ),
+    ...about(
+      named(absent, ({ seat }) => seat.situation.is !== 'Dynamic'),
+      'Stalled',
+      'NoMember',
+      (pods) =>
+        `${pods} runs but has no member in the group, so it consumes nothing. Read its log for a closed, fenced, stalled or misconfigured consumer, and check that it uses spec.groupId.${assignorHint(world)}`,
+    ),
+    ...about(
+      named(
+        seats,
+        ({ seat: { situation }, verdict }) => verdict.act === 'hold' && 'slow' in situation && situation.slow,
+      ),
+      'Warning',
+      'SlowStart',
+      (pods) =>
+        `${pods} runs but has not joined yet. No restart has been measured to compare with, so its seat is held until spec.hold.max. If the app should have joined by now, read its log.`,
+    ),
+  ]
+}
+
+function contestFindings(seats: Recorded[]): Finding[] {
+  const intruded = ({ seat }: Recorded): boolean => seat.members.some(({ join }) => join.outsider === 'Intruder')
+  const isSure = (each: Recorded) => intruded(each) || each.record.listenerFenced || each.seat.displacedAt.length > 2
+  const contested = seats.filter((each) => isSure(each) || each.seat.displacedAt.length > 0)
+  const sure = contested.some(isSure)
+  const cause = (pods: string): string =>
+    sure
+      ? `Two consumers use an instance id of ${pods} and fence each other.`
+      : `A second consumer took an instance id of ${pods}. That is harmless if the app replaced its own, as kafkajs does after a broker outage. If not, two consumers share the id.`
+  return about(
+    contested.map(({ seat }) => seat.name),
+    sure ? 'Stalled' : 'Warning',
+    'IdContested',
+    (pods) =>
+      `${cause(pods)} If both are listeners in the app, set spec.mode to Proxy. Otherwise stop the other process, or give each Kubernetes cluster its own clusterName.`,
+  )
+}
+
+/** What the latest restarts showed of the app's client. */
+function clientFindings(seats: Recorded[], { resource }: Observed): Finding[] {
+  const injected = seats.filter(({ seat }) => seat.wantedBy && !seat.uninjected)
+  const latest = ({ record }: Recorded) => (record.restart?.outcome ? record.restart : record.lastRestart)
+  const expiries = injected.flatMap((each) => latest(each)?.expiredAfterMs ?? [])
+  return [
+    ...about(
+      named(injected, (each) => latest(each)?.outcome === 'Left'),
+      'Warning',
+      'LeavesOnClose',
+      (pods) =>
+        `${pods} sent LeaveGroup as it closed, which gives up the seat. Close the consumer without unsubscribing first, or set spec.mode to Proxy.`,
+    ),
+    ...about(
+      named(injected, (each) => latest(each)?.expiredAfterMs),
+      'Warning',
+      'TimeoutIgnored',
+      (pods) =>
+        `The session of ${pods} ran out ${formatDuration(Math.min(...expiries))} after its app stopped, well before the injected timeout. Unless the app had frozen earlier, it keeps a timeout of its own. Pass ${variableNames(resource.spec).sessionTimeout} to the client as session.timeout.ms, or set spec.mode to Proxy.`,
+    ),
+  ]
+}
+
+function undeclaredGroups(seats: Recorded[], { kafka, resource, rivals }: Observed): string[] {
+  const declared = [resource, ...rivals].map(({ spec }) => spec.groupId)
+  const groups = seats.flatMap(({ seat }) => kafka.groupsByBaseId?.get(seat.pod?.instanceId ?? '') ?? [])
+  return [...new Set(groups)].filter((group) => !declared.includes(group)).sort()
+}
+
+/** What is wrong with single seats. */
+export function seatFindings(seats: Recorded[], world: Observed): Finding[] {
+  return [
+    ...contestFindings(seats),
+    ...absenceFindings(seats, world),
+    ...blockedFindings(seats, world),
+    ...about(
+      named(seats, ({ seat }) => seat.situation.is === 'NodeLost'),
+      'Waiting',
+      'NodeUnreachable',
+      (pods) =>
+        `The node of ${pods} is unreachable, so the process may still run. Its seat is left to the session timeout. Bring the node back, or delete the Node once it is off.`,
+    ),
+    ...about(
+      named(seats, ({ seat }) => seat.members.some(({ join }) => join.outsider === 'Returned')),
+      'Warning',
+      'MemberReturned',
+      (pods) =>
+        `A member of ${pods} came back after its removal, so its process still runs, as after a forced deletion. It is not removed again. Stop that process on its node.`,
+    ),
+    ...clientFindings(seats, world),
+    ...about(
+      undeclaredGroups(seats, world),
+      'Warning',
+      'UndeclaredGroup',
+      (groups) =>
+        `The app also uses its instance id in the group ${groups}, whose seats nobody releases. Declare that group in a ConsumerGroup, or set spec.mode to Proxy.`,
+    ),
+  ]
+}
