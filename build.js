@@ -1,5 +1,5 @@
 // Bundles the CLI with its dependencies. Each command becomes its own chunk, so the sidecar never loads the
-// Kubernetes or Kafka client libraries.
+// Kubernetes library.
 import { rm, writeFile } from 'node:fs/promises'
 import { build } from 'esbuild'
 import { noticesFor } from './notices.js'
@@ -18,8 +18,6 @@ const { metafile } = await build({
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
-  // Its default entry point reads a .wasm file from beside itself, which a bundle does not have.
-  alias: { '@platformatic/wasm-utils': '@platformatic/wasm-utils/bundled' },
   metafile: true,
   logLevel: 'warning',
 })

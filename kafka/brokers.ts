@@ -4,9 +4,10 @@ import { formatAddress } from '../protocol/address.ts'
 import type { Api, RequestInput, ResponseOf } from '../protocol/api.ts'
 import { findCoordinator, metadata } from '../protocol/apis/index.ts'
 import { type ClusterSettings, KafkaFailure } from './cluster-api.ts'
+import { hedged, rotated } from './hedge.ts'
 import { loginFor } from './login.ts'
 import { Pool } from './pool.ts'
-import { accepted, onGroup, PassingFailure } from './refusal.ts'
+import { accepted, onGroup, RetriableFailure } from './refusal.ts'
 
 export interface Deadlines {
   /** For connecting, and for each answer. */
@@ -24,7 +25,7 @@ export interface Broker {
 
 type Task<T> = (broker: Broker) => Promise<T>
 
-/** Finds the broker for a task, and runs the task again after a PassingFailure until the call's deadline. */
+/** Finds the broker for a task, and runs the task again after a RetriableFailure until the call's deadline. */
 export class Brokers {
   readonly #bootstrap: string[]
   readonly #callMs: number
@@ -32,7 +33,8 @@ export class Brokers {
   readonly #closed = new AbortController()
   readonly #coordinators = new Map<string, string>()
   #discovered: string[] = []
-  #turn = 0
+  /** Which address is asked first. */
+  #preferred = 0
 
   constructor(settings: ClusterSettings, { requestMs, callMs }: Deadlines) {
     this.#bootstrap = settings.bootstrapServers
@@ -41,21 +43,24 @@ export class Brokers {
     setMaxListeners(0, this.#closed.signal)
   }
 
+  /** The task may run on several brokers at once, so it must change nothing. */
   any<T>(task: Task<T>): Promise<T> {
-    return this.#persist((signal) => this.#onAny(task, signal))
+    return this.#retrying((signal) => this.#onAny(task, signal))
   }
 
   one<T>(address: string, task: Task<T>): Promise<T> {
-    return this.#persist((signal) => task(this.at(address, signal)))
+    return this.#retrying((signal) => task(this.at(address, signal)))
   }
 
+  /** A call that fails looks the coordinator up for itself. Meanwhile other calls go on to the last one known. */
   coordinator<T>(groupId: string, task: Task<T>): Promise<T> {
-    return this.#persist(async (signal) => {
-      const address =
-        this.#coordinators.get(groupId) ?? (await this.#onAny((broker) => locate(broker, groupId), signal))
-      this.#coordinators.set(groupId, address)
+    let known = this.#coordinators.get(groupId)
+    return this.#retrying(async (signal) => {
+      const address = known ?? (await this.#locate(groupId, signal))
+      known = undefined
       return task(this.at(address, signal)).catch((error) => {
-        this.#coordinators.delete(groupId)
+        // With no second attempt, nothing else would replace an address that is no longer the broker's.
+        if (!(error instanceof RetriableFailure)) this.#locate(groupId, this.#closed.signal).catch(() => {})
         throw error
       })
     })
@@ -80,19 +85,34 @@ export class Brokers {
     this.#pool.close()
   }
 
-  /** Stays with a broker for as long as it answers. */
+  async #locate(groupId: string, signal: AbortSignal): Promise<string> {
+    const address = await this.#onAny(async (broker) => {
+      const answer = await broker.send(findCoordinator, { key: groupId, coordinatorKeys: [groupId] })
+      const purpose = onGroup('find the coordinator of', groupId, 'Describe')
+      return formatAddress(accepted(answer.coordinators[0] ?? answer, purpose))
+    }, signal)
+    this.#coordinators.set(groupId, address)
+    return address
+  }
+
+  /** Stays with a broker for as long as it is the first to answer. */
   async #onAny<T>(task: Task<T>, signal: AbortSignal): Promise<T> {
-    const turn = this.#turn
-    const addresses = [...new Set([...this.#bootstrap, ...this.#discovered])]
+    const all = [...new Set([...this.#bootstrap, ...this.#discovered, ...this.#coordinators.values()])]
+    const preferred = this.#preferred
     try {
-      return await task(this.at(addresses[turn % addresses.length] ?? '', signal))
+      const [index, answer] = await hedged(
+        rotated([...all.entries()], preferred),
+        async ([index, address]) => [index, await task(this.at(address, signal))] as const,
+      )
+      this.#preferred = index
+      return answer
     } catch (error) {
-      if (turn === this.#turn && (error as KafkaFailure).reason !== 'AclMissing') this.#turn++
+      if (preferred === this.#preferred && (error as KafkaFailure).reason !== 'AclMissing') this.#preferred++
       throw error
     }
   }
 
-  async #persist<T>(attempt: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  async #retrying<T>(attempt: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const closed = this.#closed.signal
     closed.throwIfAborted()
     const call = new AbortController()
@@ -108,7 +128,7 @@ export class Brokers {
         try {
           return await Promise.race([over, attempt(call.signal)])
         } catch (error) {
-          if (!(error instanceof PassingFailure)) throw error
+          if (!(error instanceof RetriableFailure)) throw error
           last = error
           await Promise.race([over, sleep(pauseMs, undefined, { signal: call.signal })])
         }
@@ -118,11 +138,4 @@ export class Brokers {
       closed.removeEventListener('abort', onClose)
     }
   }
-}
-
-async function locate(broker: Broker, groupId: string): Promise<string> {
-  const answer = await broker.send(findCoordinator, { key: groupId, coordinatorKeys: [groupId] })
-  return formatAddress(
-    accepted(answer.coordinators[0] ?? answer, onGroup('find the coordinator of', groupId, 'Describe')),
-  )
 }

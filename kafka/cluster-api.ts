@@ -16,7 +16,7 @@ export type FailureReason =
   | 'BrokerUnsupported'
   | 'BrokerRefused'
 
-/** Every failure of a Cluster method. The message names the cause and the mend, and never a credential. */
+/** Every failure of a Cluster method. The message names the cause and the fix, and never a credential. */
 export class KafkaFailure extends Error {
   readonly reason: FailureReason
 

@@ -1,148 +1,167 @@
-import { isIP, type Socket } from 'node:net'
-import { Connection, Writer } from '@platformatic/kafka'
+import { connect, isIP, type Socket } from 'node:net'
+import { connect as connectTls } from 'node:tls'
 import { parseAddress } from '../protocol/address.ts'
-import { type Api, isFlexible, type RequestInput, type ResponseOf } from '../protocol/api.ts'
-import { apiVersions } from '../protocol/apis/index.ts'
+import type { Api, RequestInput, ResponseOf } from '../protocol/api.ts'
+import { apiVersions, saslAuthenticate, saslHandshake } from '../protocol/apis/index.ts'
+import { errorName } from '../protocol/error-codes.ts'
 import { FrameSplitter } from '../protocol/frames.ts'
-import { decodeResponse } from '../protocol/messages.ts'
+import { decodeResponse, encodeRequest } from '../protocol/messages.ts'
 import { type ClusterSettings, KafkaFailure } from './cluster-api.ts'
-import { explain, notKafka, type Stage } from './connection-failure.ts'
-import type { Login } from './login.ts'
-import { type Offer, versionFor } from './versions.ts'
+import { ConnectionError, explain, notKafka, type Stage } from './connection-failure.ts'
+import type { Authenticate, Login } from './login.ts'
+import { type SupportedVersions, versionFor } from './versions.ts'
 
-export const CLIENT_ID = 'seatkeeper'
+const CLIENT_ID = 'seatkeeper'
 const MAX_RESPONSE_BYTES = 32 * 1024 * 1024
 const MAX_PIPELINED = 64
+/** The share of a SASL session's lifetime in which new requests are sent. Then another connection takes over. */
+const USABLE_LIFETIME = 0.8
 
-export interface Dialing {
+export interface ConnectionSettings {
   settings: ClusterSettings
-  login: Login
+  login: Login | undefined
   /** For connecting, and for each answer. */
   requestMs: number
 }
 
-/** The library would log in again between pipelined requests, which Kafka punishes by hanging up. We reconnect. */
-class Session extends Connection {
-  expired = false
-
-  override reauthenticate(): void {
-    this.expired = true
-  }
+interface PendingRequest {
+  /** Throws if the payload is not the answer to this request. */
+  answer(payload: Buffer): void
+  fail(failure: KafkaFailure): void
+  deadline: NodeJS.Timeout
 }
 
 /** One connection to one broker. Its first failure ends it. */
 export class BrokerConnection {
   readonly #broker: string
-  readonly #dialing: Dialing
-  readonly #opened: Promise<Session>
-  #session: Session | undefined
+  readonly #options: ConnectionSettings
+  readonly #opened: Promise<void>
+  /** Kafka answers in the order of the requests. */
+  readonly #pending: PendingRequest[] = []
+  #socket: Socket | undefined
   #stage: Stage = 'connecting'
-  #offer: Offer = []
+  #versions: SupportedVersions = []
+  #correlationId = 0
+  #usableUntil = Number.POSITIVE_INFINITY
   #failure: KafkaFailure | undefined
 
-  constructor(broker: string, dialing: Dialing) {
+  constructor(broker: string, options: ConnectionSettings) {
     this.#broker = broker
-    this.#dialing = dialing
+    this.#options = options
     this.#opened = this.#open().catch((error) => {
       const failure = this.end(error)
-      if (failure.reason === 'AuthenticationFailed') dialing.login.refused?.()
+      if (failure.reason === 'AuthenticationFailed') options.login?.refused?.()
       throw failure
     })
   }
 
   get usable(): boolean {
-    return !this.#failure && !this.#session?.expired && !this.#session?.socket?.destroyed
+    return !this.#failure && performance.now() < this.#usableUntil
   }
 
   /** Pipelines the requests, which the broker serves in order. An aborted signal keeps them from being sent. */
   async send<A extends Api>(api: A, bodies: RequestInput<A>[], signal?: AbortSignal): Promise<ResponseOf<A>[]> {
-    const session = await this.#opened
-    signal?.throwIfAborted()
-    const version = versionFor(api, this.#offer, this.#broker)
-    const answers = await Promise.all(bodies.map((body) => this.#exchange(session, api, version, body)))
-    this.#stage = 'working'
+    await this.#opened
+    const answers: ResponseOf<A>[] = []
+    while (answers.length < bodies.length) {
+      signal?.throwIfAborted()
+      const batch = bodies.slice(answers.length, answers.length + MAX_PIPELINED)
+      answers.push(...(await Promise.all(batch.map((body) => this.#request(api, body)))))
+      this.#stage = 'working'
+    }
     return answers
   }
 
   /** Fails every request under way, and returns the connection's first failure. */
   end(cause: unknown = new KafkaFailure('BrokerUnreachable', 'The connection to Kafka was closed.')): KafkaFailure {
-    this.#failure ??= explain(cause, { broker: this.#broker, stage: this.#stage, settings: this.#dialing.settings })
-    if (this.#session?.socket) {
-      this.#session.close(() => {})
-      this.#session.socket.destroy()
+    this.#failure ??= explain(cause, { broker: this.#broker, stage: this.#stage, settings: this.#options.settings })
+    this.#socket?.destroy()
+    for (const { deadline, fail } of this.#pending.splice(0)) {
+      clearTimeout(deadline)
+      fail(this.#failure)
     }
     return this.#failure
   }
 
-  async #open(): Promise<Session> {
-    const { settings, login, requestMs } = this.#dialing
+  async #open(): Promise<void> {
     const address = parseAddress(this.#broker)
-    if (!address)
-      throw new KafkaFailure(
-        'BrokerUnreachable',
-        'A broker address is malformed. Write each as HOST:PORT, with no scheme.',
-      )
-    const { host, port } = address
-    const sasl = await login.options()
+    if (!address) {
+      const message = 'A broker address is malformed. Write each as HOST:PORT, with no scheme.'
+      throw new KafkaFailure('BrokerUnreachable', message)
+    }
+    const { login } = this.#options
+    const authenticate = await login?.prepare()
     if (this.#failure) throw this.#failure
-    const session = new Session(CLIENT_ID, {
-      tls: settings.tls,
-      tlsServerName: !isIP(host),
-      sasl,
-      connectTimeout: requestMs,
-      requestTimeout: requestMs,
-      maxInflights: MAX_PIPELINED,
-    })
-    this.#session = session
-    session.on('error', (error) => this.end(error))
-    await new Promise<void>((resolve, reject) => {
-      session.connect(host, port, (error) => (error ? reject(error) : resolve()))
-      this.#guard(session.socket)
-    })
+    await this.#connect(address.host, address.port)
     this.#stage = 'connected'
-    this.#offer = (await this.#exchange(session, apiVersions, 0, {})).apiKeys
+    this.#versions = (await this.#request(apiVersions, {}, 0)).apiKeys
     this.#stage = 'greeted'
-    return session
+    if (login && authenticate) await this.#logIn(login.mechanism, authenticate)
   }
 
-  /** The library buffers a frame of any size, and a malformed one makes it throw inside the socket's event. */
-  #guard(socket: Socket): void {
+  #connect(host: string, port: number): Promise<void> {
+    const { tls } = this.#options.settings
+    const socket = tls
+      ? connectTls({ ...tls, host, port, servername: isIP(host) ? undefined : host })
+      : connect({ host, port })
+    this.#socket = socket.setNoDelay()
     const frames = new FrameSplitter(MAX_RESPONSE_BYTES)
-    const emit = socket.emit.bind(socket)
-    socket.emit = (event: string, ...args: unknown[]) => {
-      if (event !== 'data') return emit(event, ...args)
-      const chunk = args[0] as Buffer
-      try {
-        frames.push(chunk)
-        return emit(event, chunk)
-      } catch {
-        this.end(notKafka(this.#broker, chunk[0]))
-        return true
-      }
-    }
+    socket.on('data', (chunk) => this.#receive(frames, chunk)).on('error', (error) => this.end(error))
+    const deadline = this.#deadline()
+    return new Promise<void>((resolve, reject) => {
+      socket.once(tls ? 'secureConnect' : 'connect', resolve)
+      socket.once('close', () => reject(this.end(new ConnectionError('CLOSED'))))
+    }).finally(() => clearTimeout(deadline))
   }
 
-  #exchange<A extends Api>(session: Session, api: A, version: number, body: RequestInput<A>): Promise<ResponseOf<A>> {
-    const request = Writer.create().append(api.request.encode(version, body))
-    return new Promise((resolve, reject) => {
-      session.send<ResponseOf<A>>(
-        api.key,
-        version,
-        () => request,
-        (_correlationId, _key, _version, { buffer }) => this.#decode(api, version, buffer.buffer),
-        isFlexible(api, version),
-        false,
-        (error, answer) => (error ? reject(this.end(error)) : resolve(answer as ResponseOf<A>)),
-      )
+  async #logIn(mechanism: string, authenticate: Authenticate): Promise<void> {
+    const { errorCode } = await this.#request(saslHandshake, { mechanism })
+    if (errorCode) throw new ConnectionError(errorName(errorCode))
+    await authenticate(async (message) => {
+      const sentAt = performance.now()
+      const { errorCode, authBytes, sessionLifetimeMs } = await this.#request(saslAuthenticate, {
+        authBytes: Buffer.from(message),
+      })
+      if (errorCode) throw new ConnectionError(errorName(errorCode))
+      if (sessionLifetimeMs > 0) this.#usableUntil = sentAt + USABLE_LIFETIME * Number(sessionLifetimeMs)
+      return authBytes.toString()
     })
   }
 
-  /** The library has taken the correlation id off, and cannot skip header tags that are not empty. */
-  #decode<A extends Api>(api: A, version: number, rest: Buffer): ResponseOf<A> {
+  async #request<A extends Api>(
+    api: A,
+    body: RequestInput<A>,
+    apiVersion = versionFor(api, this.#versions, this.#broker),
+  ): Promise<ResponseOf<A>> {
+    if (this.#failure) throw this.#failure
+    this.#correlationId = (this.#correlationId + 1) % 2 ** 31
+    const correlationId = this.#correlationId
+    this.#socket?.write(encodeRequest(api, { apiVersion, correlationId, clientId: CLIENT_ID }, body))
+    return new Promise((resolve, fail) => {
+      const answer = (payload: Buffer): void => {
+        const response = decodeResponse(api, apiVersion, payload)
+        if (response.header.correlationId !== correlationId) throw notKafka(this.#broker)
+        resolve(response.body)
+      }
+      this.#pending.push({ answer, fail, deadline: this.#deadline() })
+    })
+  }
+
+  #receive(frames: FrameSplitter, chunk: Buffer): void {
     try {
-      return decodeResponse(api, version, Buffer.concat([Buffer.alloc(4), rest])).body
+      for (const payload of frames.push(chunk)) {
+        const [request] = this.#pending
+        if (!request) throw notKafka(this.#broker)
+        request.answer(payload)
+        clearTimeout(request.deadline)
+        this.#pending.shift()
+      }
     } catch {
-      throw notKafka(this.#broker)
+      this.end(notKafka(this.#broker, this.#stage === 'connected' ? chunk[0] : undefined))
     }
+  }
+
+  #deadline(): NodeJS.Timeout {
+    return setTimeout(() => this.end(new ConnectionError('TIMED_OUT')), this.#options.requestMs)
   }
 }

@@ -5,7 +5,7 @@ import type { Broker, Brokers } from './brokers.ts'
 import { type DescribedGroup, KafkaFailure } from './cluster-api.ts'
 import { fromClassicGroup, fromConsumerGroup } from './description.ts'
 import { BATCH_SIZE, gatherer } from './gather.ts'
-import { type Answer, accepted, ignoring, onGroup, PassingFailure, refusal } from './refusal.ts'
+import { type Answer, accepted, ignoring, onGroup, RetriableFailure, refusal } from './refusal.ts'
 
 const NOT_THIS_KIND: number[] = [ErrorCode.GROUP_ID_NOT_FOUND, ErrorCode.UNSUPPORTED_VERSION]
 const LISTING = { action: 'list groups', acl: 'Describe on the groups' }
@@ -37,7 +37,7 @@ async function staticMembersOn(broker: Broker): Promise<[string, string[]][]> {
   while (live.length > 0) {
     const groupIds = live.splice(0, BATCH_SIZE).map(({ groupId }) => groupId)
     for (const [groupId, group] of await describeAll(broker, groupIds)) {
-      if (group instanceof PassingFailure) throw group
+      if (group instanceof RetriableFailure) throw group
       const ids = group instanceof KafkaFailure ? [] : group.members.flatMap(({ instanceId }) => instanceId ?? [])
       if (ids.length > 0) found.push([groupId, ids])
     }
@@ -76,7 +76,7 @@ async function findOtherKinds(broker: Broker, groupIds: string[], findings: Find
     findings.set(
       groupId,
       protocolType === 'consumer'
-        ? new PassingFailure('BrokerRefused', `Group ${groupId} changed its protocol while it was described.`)
+        ? new RetriableFailure('BrokerRefused', `Group ${groupId} changed its protocol while it was described.`)
         : { protocol: 'Other', state: groupState, members: [] },
     )
   }

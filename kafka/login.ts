@@ -1,39 +1,40 @@
-import { AuthenticationError, type SASLOptions, saslScramSha } from '@platformatic/kafka'
 import type { ClusterSettings } from './cluster-api.ts'
+import { ConnectionError } from './connection-failure.ts'
+import { type Exchange, scram } from './scram.ts'
 import { Tokens } from './token.ts'
 
-/** Kafka's own limit. More would let one server tie up the threads that every cluster's DNS lookups need. */
-const MAX_SCRAM_ITERATIONS = 16_384
-
-const boundedCrypto: saslScramSha.ScramCryptoModule = {
-  ...saslScramSha.defaultCrypto,
-  async hi(definition, password, salt, iterations) {
-    if (!(iterations <= MAX_SCRAM_ITERATIONS)) throw new AuthenticationError('Too many SCRAM iterations.')
-    return saslScramSha.hi(definition, password, salt, iterations)
-  },
-}
+/** One connection's SASL conversation. Rejects if the login fails. */
+export type Authenticate = (exchange: Exchange) => Promise<unknown>
 
 export interface Login {
-  /** The SASL options for one new connection. */
-  options(): Promise<SASLOptions | undefined>
-  /** The broker turned the last options down. */
+  mechanism: string
+  /** Gets what a new connection needs before it is opened. */
+  prepare(): Promise<Authenticate>
+  /** The broker turned the last credentials down. */
   refused?(): void
 }
 
-export function loginFor({ sasl, tls }: ClusterSettings, timeoutMs: number): Login {
-  if (!sasl || sasl.mechanism === 'PLAIN') return { options: async () => sasl }
-  if (sasl.mechanism === 'OAUTHBEARER') {
-    const tokens = new Tokens(sasl, tls?.ca, timeoutMs)
-    // Kafka turns a token down with a successful response that holds the error.
-    const authBytesValidator: SASLOptions['authBytesValidator'] = (bytes, done) =>
-      done(bytes.length > 0 ? new AuthenticationError('The token was refused.') : null, bytes)
-    return {
-      options: async () => ({ mechanism: sasl.mechanism, token: await tokens.get(), authBytesValidator }),
-      refused: () => tokens.forget(),
+export function loginFor({ sasl, tls }: ClusterSettings, timeoutMs: number): Login | undefined {
+  if (!sasl) return undefined
+  const { mechanism } = sasl
+  switch (mechanism) {
+    case 'PLAIN':
+      return { mechanism, prepare: async () => (exchange) => exchange(`\0${sasl.username}\0${sasl.password}`) }
+    case 'SCRAM-SHA-256':
+    case 'SCRAM-SHA-512': {
+      const hash = mechanism === 'SCRAM-SHA-256' ? 'sha256' : 'sha512'
+      return { mechanism, prepare: async () => (exchange) => scram(hash, sasl, exchange) }
+    }
+    case 'OAUTHBEARER': {
+      const tokens = new Tokens(sasl, tls?.ca, timeoutMs)
+      return { mechanism, prepare: async () => bearer(await tokens.get()), refused: () => tokens.forget() }
     }
   }
-  const hash = sasl.mechanism === 'SCRAM-SHA-256' ? 'SHA-256' : 'SHA-512'
-  const authenticate: SASLOptions['authenticate'] = (_mechanism, connection, api, _user, _password, _token, done) =>
-    saslScramSha.authenticate(api, connection, hash, sasl.username, sasl.password, boundedCrypto, done)
-  return { options: async () => ({ mechanism: sasl.mechanism, authenticate }) }
+}
+
+/** RFC 7628. A token is turned down with a successful response that holds the error. */
+function bearer(token: string): Authenticate {
+  return async (exchange) => {
+    if (await exchange(`n,,\x01auth=Bearer ${token}\x01\x01`)) throw new ConnectionError('SASL_AUTHENTICATION_FAILED')
+  }
 }

@@ -1,30 +1,32 @@
 import type { Api, RequestInput, ResponseOf } from '../protocol/api.ts'
-import { BrokerConnection, type Dialing } from './connection.ts'
-import { PassingFailure } from './refusal.ts'
+import { heartbeat } from '../protocol/apis/index.ts'
+import { BrokerConnection, type ConnectionSettings } from './connection.ts'
+import { RetriableFailure } from './refusal.ts'
 
 const CONNECTIONS_PER_API = 3
 /** Shorter than the idle limits of cloud load balancers, which drop a connection without a word. */
 const IDLE_MS = 60_000
 
-interface Line {
+interface Entry {
   broker: string
   connection: BrokerConnection
   calls: number
-  /** The API of the calls under way. */
+  /** The API of the calls under way, or of the last one. */
   api?: Api
   idleTimer?: NodeJS.Timeout
 }
 
 /**
  * Kafka serves a connection one request at a time. So a call takes an idle connection or a new one, and in a rush
- * queues only behind calls of its own API: a heartbeat never waits for a describe.
+ * queues only behind calls of its own API. A connection that has carried a heartbeat is kept for heartbeats, so a
+ * hold waits neither for a slow call nor for a new login.
  */
 export class Pool {
-  readonly #dialing: Dialing
-  readonly #lines = new Set<Line>()
+  readonly #settings: ConnectionSettings
+  readonly #entries = new Set<Entry>()
 
-  constructor(dialing: Dialing) {
-    this.#dialing = dialing
+  constructor(settings: ConnectionSettings) {
+    this.#settings = settings
   }
 
   async send<A extends Api>(
@@ -34,18 +36,22 @@ export class Pool {
     signal: AbortSignal,
   ): Promise<ResponseOf<A>[]> {
     signal.throwIfAborted()
-    const line = this.#lineFor(broker, api)
-    clearTimeout(line.idleTimer)
-    line.api = api
-    line.calls++
+    const entry = this.#entryFor(broker, api)
+    clearTimeout(entry.idleTimer)
+    entry.api = api
+    entry.calls++
     try {
-      return await line.connection.send(api, bodies, signal)
+      return await entry.connection.send(api, bodies, signal)
     } catch (error) {
       // What silenced one connection has likely silenced its idle siblings.
-      if (error instanceof PassingFailure) this.#drop((other) => other.broker === broker && other.calls === 0)
+      if (error instanceof RetriableFailure)
+        this.#drop(
+          (other) => other.broker === broker && other.calls === 0 && (other.api !== heartbeat || api === heartbeat),
+        )
       throw error
     } finally {
-      if (--line.calls === 0) line.idleTimer = setTimeout(() => this.#drop((other) => other === line), IDLE_MS).unref()
+      if (--entry.calls === 0)
+        entry.idleTimer = setTimeout(() => this.#drop((other) => other === entry), IDLE_MS).unref()
       this.#drop((other) => other.calls === 0 && !other.connection.usable)
     }
   }
@@ -54,22 +60,24 @@ export class Pool {
     this.#drop(() => true)
   }
 
-  #lineFor(broker: string, api: Api): Line {
-    const open = [...this.#lines].filter((line) => line.broker === broker && line.connection.usable)
-    const idle = open.find((line) => line.calls === 0)
+  #entryFor(broker: string, api: Api): Entry {
+    const open = [...this.#entries].filter((entry) => entry.broker === broker && entry.connection.usable)
+    const peers = open.filter((entry) => entry.api === api)
+    const full = peers.length >= CONNECTIONS_PER_API
+    const others = full ? [] : open.filter((entry) => entry.api !== heartbeat)
+    const idle = [...peers, ...others].find((entry) => entry.calls === 0)
     if (idle) return idle
-    const peers = open.filter((line) => line.api === api)
-    if (peers.length >= CONNECTIONS_PER_API) return peers.reduce((a, b) => (b.calls < a.calls ? b : a))
-    const line = { broker, connection: new BrokerConnection(broker, this.#dialing), calls: 0 }
-    this.#lines.add(line)
-    return line
+    if (full) return peers.reduce((a, b) => (b.calls < a.calls ? b : a))
+    const entry = { broker, connection: new BrokerConnection(broker, this.#settings), calls: 0 }
+    this.#entries.add(entry)
+    return entry
   }
 
-  #drop(which: (line: Line) => boolean): void {
-    for (const line of [...this.#lines].filter(which)) {
-      clearTimeout(line.idleTimer)
-      line.connection.end()
-      this.#lines.delete(line)
+  #drop(which: (entry: Entry) => boolean): void {
+    for (const entry of [...this.#entries].filter(which)) {
+      clearTimeout(entry.idleTimer)
+      entry.connection.end()
+      this.#entries.delete(entry)
     }
   }
 }

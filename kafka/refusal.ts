@@ -2,7 +2,7 @@ import { ErrorCode, errorName } from '../protocol/error-codes.ts'
 import { KafkaFailure } from './cluster-api.ts'
 
 /** A failure that may pass by itself, so the call tries again until its deadline. */
-export class PassingFailure extends KafkaFailure {}
+export class RetriableFailure extends KafkaFailure {}
 
 /** What a request was for, in words that complete "Kafka refused to …" and "Allow …". */
 export interface Purpose {
@@ -15,7 +15,7 @@ export interface Answer {
   errorMessage?: string | null
 }
 
-const PASSING = new Set<number>([
+const RETRIABLE = new Set<number>([
   ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
   ErrorCode.COORDINATOR_NOT_AVAILABLE,
   ErrorCode.NOT_COORDINATOR,
@@ -49,8 +49,8 @@ export function refusal({ errorCode, errorMessage }: Answer, { action, acl }: Pu
       return new KafkaFailure('BrokerUnsupported', `This broker cannot ${action}. Upgrade it, or enable the feature.`)
   }
   const cause = errorName(errorCode) + (errorMessage ? ` (${errorMessage.slice(0, 300)})` : '')
-  return PASSING.has(errorCode)
-    ? new PassingFailure('BrokerUnreachable', `Kafka is not ready to ${action}: ${cause}. Check the brokers' health.`)
+  return RETRIABLE.has(errorCode)
+    ? new RetriableFailure('BrokerUnreachable', `Kafka is not ready to ${action}: ${cause}. Check the brokers' health.`)
     : new KafkaFailure('BrokerRefused', `Kafka refused to ${action}: ${cause}.`)
 }
 

@@ -1,8 +1,10 @@
+import { randomInt } from 'node:crypto'
 import { formatAddress } from '../protocol/address.ts'
 import { describeConfigs, incrementalAlterConfigs, metadata } from '../protocol/apis/index.ts'
 import { ErrorCode } from '../protocol/error-codes.ts'
 import type { Broker, Brokers } from './brokers.ts'
 import { KafkaFailure, type TimeoutBounds } from './cluster-api.ts'
+import { hedged, rotated } from './hedge.ts'
 import { type Answer, accepted, ignoring, onGroup, type Purpose } from './refusal.ts'
 
 const BROKER_RESOURCE = 4
@@ -20,9 +22,10 @@ export async function timeoutBounds(
   const asked = brokers.any(async (broker) => {
     // A broker describes only itself, and is named by an id that a bootstrap address does not tell.
     const nodes = (await broker.send(metadata, { topics: [] })).brokers
-    const node = nodes[Math.floor(Math.random() * nodes.length)]
-    if (!node) return []
-    const result = await read(brokers.at(formatAddress(node)), BROKER_RESOURCE, String(node.nodeId), names)
+    if (nodes.length === 0) return []
+    const result = await hedged(rotated(nodes, randomInt(nodes.length)), (node) =>
+      read(brokers.at(formatAddress(node)), BROKER_RESOURCE, String(node.nodeId), names),
+    )
     return numbers(accepted(result, purpose), names)
   })
   const [minMs, maxMs] = (await asked.catch(ignoring('AclMissing', 'BrokerUnsupported', 'BrokerRefused'))) ?? []
@@ -67,6 +70,6 @@ function acceptedForGroup<T extends Answer>(answer: T | undefined, purpose: Purp
 }
 
 function noGroupConfigs({ action }: Purpose): KafkaFailure {
-  const mend = 'Use Apache Kafka 4.0 or later, or set spec.protocol to Classic.'
-  return new KafkaFailure('BrokerUnsupported', `This broker has no group configs, so it cannot ${action}. ${mend}`)
+  const fix = 'Use Apache Kafka 4.0 or later, or set spec.protocol to Classic.'
+  return new KafkaFailure('BrokerUnsupported', `This broker has no group configs, so it cannot ${action}. ${fix}`)
 }

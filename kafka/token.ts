@@ -4,7 +4,7 @@ import https from 'node:https'
 import { rootCertificates } from 'node:tls'
 import { type ClusterSettings, KafkaFailure } from './cluster-api.ts'
 import { isCertificateError } from './connection-failure.ts'
-import { PassingFailure } from './refusal.ts'
+import { RetriableFailure } from './refusal.ts'
 
 type Client = Extract<ClusterSettings['sasl'], { mechanism: 'OAUTHBEARER' }>
 
@@ -51,15 +51,15 @@ export class Tokens {
         const message = `${endpoint} has a certificate that is not trusted (${error.code}). Add its CA to the CA Secret.`
         throw new KafkaFailure('CertificateUntrusted', message)
       }
-      throw new PassingFailure(
+      throw new RetriableFailure(
         'AuthenticationFailed',
         `${endpoint} gave no usable answer (${error.code}). Check its URL.`,
       )
     })
     const { access_token: token, expires_in: seconds } = parseObject(text)
     if (status !== 200 || typeof token !== 'string') {
-      const mend = 'Check the URL, the client id, the client secret and the scope.'
-      throw new KafkaFailure('AuthenticationFailed', `${endpoint} answered HTTP ${status} and no token. ${mend}`)
+      const fix = 'Check the URL, the client id, the client secret and the scope.'
+      throw new KafkaFailure('AuthenticationFailed', `${endpoint} answered HTTP ${status} and no token. ${fix}`)
     }
     this.#renewAt = performance.now() + 0.8 * 1000 * (Number(seconds) || DEFAULT_LIFETIME_SECONDS)
     return token

@@ -1,10 +1,12 @@
 import type { Api } from '../protocol/api.ts'
 import { KafkaFailure } from './cluster-api.ts'
 
-export type Offer = { apiKey: number; minVersion: number; maxVersion: number }[]
+export type SupportedVersions = { apiKey: number; minVersion: number; maxVersion: number }[]
 
 /** Older versions lack a field that makes the request safe, and would drop it in silence. */
 const NEEDS: Record<string, [version: number, ability: string, release: string]> = {
+  SaslHandshake: [1, 'take a login', '1.0'],
+  SaslAuthenticate: [0, 'take a login', '1.0'],
   Metadata: [4, 'look up a topic without creating it', '0.11'],
   DescribeGroups: [4, "show members' instance ids", '2.4'],
   LeaveGroup: [3, 'remove a static member', '2.4'],
@@ -19,15 +21,15 @@ const NEEDS: Record<string, [version: number, ability: string, release: string]>
 }
 
 /** The newest version that both sides speak. */
-export function versionFor(api: Api, offer: Offer, broker: string): number {
+export function versionFor(api: Api, supported: SupportedVersions, broker: string): number {
   const [least, ability, release] = NEEDS[api.name] ?? [0, 'serve consumer groups', '2.4']
-  const offered = offer.find(({ apiKey }) => apiKey === api.key)
+  const offered = supported.find(({ apiKey }) => apiKey === api.key)
   const version = Math.min(api.maxVersion, offered?.maxVersion ?? -1)
   if (offered && version >= Math.max(least, offered.minVersion)) return version
   const has = offered ? `v${offered.minVersion} to v${offered.maxVersion}` : 'none'
-  const mend = version < least ? `Use Apache Kafka ${release} or later, or its equal.` : 'Upgrade Seatkeeper.'
+  const fix = version < least ? `Use Apache Kafka ${release} or later, or its equal.` : 'Upgrade Seatkeeper.'
   throw new KafkaFailure(
     'BrokerUnsupported',
-    `The broker at ${broker} cannot ${ability}: that takes ${api.name} v${least} to v${api.maxVersion}, and it offers ${has}. ${mend}`,
+    `The broker at ${broker} cannot ${ability}: that takes ${api.name} v${least} to v${api.maxVersion}, and it offers ${has}. ${fix}`,
   )
 }

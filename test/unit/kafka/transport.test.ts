@@ -169,6 +169,41 @@ describe('an address that is no broker', () => {
   })
 })
 
+describe('a SCRAM login', () => {
+  const challenge = (nonce: string, iterations = 4096) => `r=${nonce}more,s=c2FsdA==,i=${iterations}`
+
+  async function logIn(first: (nonce: string) => string, username = 'app') {
+    const broker = await scriptedBroker({
+      saslAuthenticate({ authBytes }) {
+        const nonce = /^n,,n=.*,r=(.*)$/.exec(authBytes.toString())?.[1]
+        return { authBytes: Buffer.from(nonce ? first(nonce) : 'v=c2lnbmF0dXJl') }
+      },
+    })
+    const sasl = { mechanism: 'SCRAM-SHA-256', username, password: 'p' }
+    await expect(clusterAt([broker.address], { sasl }).clusterId()).rejects.toMatchObject(
+      failure('AuthenticationFailed', /did not prove/),
+    )
+    expect(broker.sent('metadata')).toEqual([])
+    return broker.sent('saslAuthenticate').map(({ authBytes }) => authBytes.toString())
+  }
+
+  test('escapes the user name, and refuses a server that cannot sign with the password', async () => {
+    expect(await logIn(challenge, 'CN=a,O=b,C=c')).toEqual([
+      expect.stringMatching(/^n,,n=CN=3Da=2CO=3Db=2CC=3Dc,r=\w+$/),
+      expect.stringContaining(',p='),
+    ])
+  })
+
+  test.for<[string, (nonce: string) => string]>([
+    ['is malformed', () => 'what'],
+    ["has another's nonce", () => challenge('other')],
+    ['asks for too few iterations', (nonce) => challenge(nonce, 4095)],
+    ['asks for too many iterations', (nonce) => challenge(nonce, 16_385)],
+  ])('sends no proof if the challenge %s', async ([, first]) => {
+    expect(await logIn(first)).toHaveLength(1)
+  })
+})
+
 describe('an old broker', () => {
   const old = {
     describeGroups: 3,
