@@ -1,5 +1,6 @@
 import 'reflect-metadata'
-import { KeyObject, webcrypto, X509Certificate } from 'node:crypto'
+import { createPrivateKey, KeyObject, webcrypto, X509Certificate } from 'node:crypto'
+import { createSecureContext } from 'node:tls'
 import { SubjectAlternativeNameExtension, X509CertificateGenerator } from '@peculiar/x509'
 
 export interface KeyPair {
@@ -11,6 +12,16 @@ const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' }
 const clockSkewMs = 3_600_000
 
 export const expiryOf = ({ cert }: KeyPair): number => Date.parse(new X509Certificate(cert).validTo)
+
+/** TLS itself accepts a key of another type than the certificate's, and then fails every handshake. */
+export function isUsable({ cert, key }: KeyPair): boolean {
+  try {
+    createSecureContext({ cert, key })
+    return new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))
+  } catch {
+    return false
+  }
+}
 
 /** A certificate that is its own authority. It can sign nothing else. */
 export async function issue(host: string, now: number, lifetimeMs: number): Promise<KeyPair> {

@@ -5,7 +5,7 @@ import { failedWith } from '../../kubernetes/api.ts'
 import { listenEverywhere } from '../listen.ts'
 import type { Metrics } from '../metrics.ts'
 import type { Admit, NewPod } from './admission.ts'
-import { expiryOf, type KeyPair } from './certificates.ts'
+import { expiryOf, isUsable, type KeyPair } from './certificates.ts'
 
 interface Review {
   request: { uid: string; namespace: string; object: NewPod }
@@ -53,10 +53,13 @@ async function answer({ namespace, object }: Review['request'], { admit, metrics
   }
 }
 
+/** Waits for a pair that can be served. Meanwhile the last one stays in use. */
 async function nextKeyPair({ keyPair, metrics, log }: Serving, signal: AbortSignal): Promise<KeyPair> {
   for (;;) {
     try {
       const pair = await keyPair()
+      if (!isUsable(pair))
+        throw new Error('The certificate and key are no pair. Give a PEM certificate and its own key.')
       metrics.certificateExpiry.set(expiryOf(pair) / 1000)
       return pair
     } catch (error) {

@@ -4,7 +4,7 @@ import type { V1MutatingWebhookConfiguration, V1Secret } from '@kubernetes/clien
 import type { Api } from '../../kubernetes/api.ts'
 import { pathOf } from '../../kubernetes/paths.ts'
 import { decoded } from '../kubernetes/secrets.ts'
-import { issue, type KeyPair, schedule } from './certificates.ts'
+import { issue, isUsable, type KeyPair, schedule } from './certificates.ts'
 
 export interface Trust {
   /** The operator's Service. */
@@ -22,11 +22,12 @@ export async function readKeyPair(directory: string): Promise<KeyPair> {
   }
 }
 
+/** A damaged pair is left out, so that another is issued. */
 function pairsIn(secret: V1Secret | undefined): KeyPair[] {
   const data = decoded(secret ?? {})
   return [0, 1].flatMap((index) => {
     const [cert, key] = [data.get(`${index}.crt`), data.get(`${index}.key`)]
-    return cert && key ? { cert, key } : []
+    return cert && key && isUsable({ cert, key }) ? { cert, key } : []
   })
 }
 

@@ -1,10 +1,14 @@
+import { createPrivateKey, generateKeyPairSync, X509Certificate } from 'node:crypto'
+import { once } from 'node:events'
 import { Agent, request } from 'node:https'
 import { json } from 'node:stream/consumers'
+import { connect } from 'node:tls'
 import { pino } from 'pino'
-import { expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Metrics } from '../../../operator/metrics.ts'
 import { issue } from '../../../operator/webhook/certificates.ts'
 import { serveWebhook } from '../../../operator/webhook/server.ts'
+import { keepTrust } from '../../../operator/webhook/trust.ts'
 import { freePort } from '../../lab/kafka/ports.ts'
 
 test('a replica leaves it to the caller to close a connection, and still answers on it while it stops', async () => {
@@ -31,4 +35,53 @@ test('a replica leaves it to the caller to close a connection, and still answers
   const stopped = stop()
   expect(await ask()).toMatchObject({ patchType: 'JSONPatch', connection: 'close' })
   await stopped
+})
+
+describe('a certificate that cannot be served', () => {
+  const newPair = () => issue('webhook', Date.now(), 3_600_000)
+  const rsaKey = () =>
+    generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ type: 'pkcs8', format: 'pem' })
+
+  test.concurrent.for<[string, () => Promise<object>]>([
+    ["has another's key", async () => ({ key: (await newPair()).key })],
+    ['has a key of another type', async () => ({ key: rsaKey() })],
+    ['has half a key', async () => ({ key: (await newPair()).key.slice(0, 100) })],
+  ])(
+    'because it %s leaves the last good pair in use, until a good one comes',
+    { timeout: 30_000 },
+    async ([, damage], t) => {
+      const [port, first, next, ended] = [await freePort(), await newPair(), await newPair(), new AbortController()]
+      const warnings: string[] = []
+      let offered = first
+      const log = pino({ level: 'warn' }, { write: (line) => warnings.push(line) })
+      const serving: any = { port, keyPair: async () => offered, refreshMs: 10, metrics: new Metrics(), log }
+      const stop = await serveWebhook(serving, ended.signal)
+      t.onTestFinished(() => void stop().then(() => ended.abort()))
+      async function serves({ cert }) {
+        const socket = connect({ host: '127.0.0.1', port, ca: cert, servername: 'webhook' })
+        return once(socket, 'secureConnect')
+          .then(
+            () => true,
+            () => false,
+          )
+          .finally(() => socket.destroy())
+      }
+
+      offered = { ...next, ...(await damage()) }
+      await t.expect.poll(() => warnings[0], { timeout: 10_000 }).toContain('certificate and key')
+      t.expect(await serves(first)).toBe(true)
+      offered = next
+      await t.expect.poll(() => serves(next), { timeout: 10_000 }).toBe(true)
+    },
+  )
+
+  test("is replaced if it is in the operator's own Secret", async () => {
+    const [pair, other] = [await newPair(), await newPair()]
+    const secret = { metadata: { resourceVersion: '1' }, data: { '0.crt': btoa(pair.cert), '0.key': btoa(other.key) } }
+    const api: any = { get: async (path) => (path.includes('/secrets/') ? secret : {}), replace: vi.fn() }
+    const trust = { name: 'seatkeeper', namespace: 'ops', webhookName: 'seatkeeper', certificateLifetime: 3_600_000 }
+    const { cert, key } = await keepTrust(api, trust)
+    expect(new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))).toBe(true)
+    expect(api.replace.mock.calls[0][1].data).toEqual({ '0.crt': btoa(cert), '0.key': btoa(key) })
+  })
 })
