@@ -56,10 +56,3 @@ export function tlsFilesOf({ tls, tlsCa: ca, tlsCert: cert, tlsKey: key }: TlsOp
   if (!cert !== !key) throw new Error('Give --tls-cert and --tls-key together.')
   return tls || ca || cert ? { ca, cert, key } : undefined
 }
-
-export function addKubeOptions(command: Command): void {
-  command
-    .option('-n, --namespace <name>', "the namespace (default: the context's)")
-    .option('--context <name>', 'the kubeconfig context')
-    .option('--kubeconfig <file>', 'the kubeconfig file (default: $KUBECONFIG, then ~/.kube/config)')
-}

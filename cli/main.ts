@@ -2,7 +2,7 @@
 import { Command } from 'commander'
 import manifest from '../package.json' with { type: 'json' }
 
-// A bundled library's deprecation is nothing that a user can mend, and it would break the JSON logs.
+// A bundled library's deprecation is nothing that a user can fix, and it would break the JSON logs.
 process.noDeprecation = true
 
 const summaries: Record<string, string> = {
@@ -34,6 +34,7 @@ for (const [name, summary] of Object.entries(summaries)) {
 try {
   await program.parseAsync()
 } catch (error) {
-  console.error(`seatkeeper: ${error instanceof Error ? error.message : error}`)
+  const { printableLines } = await import('./output/terminal.ts')
+  console.error(printableLines(`seatkeeper: ${error instanceof Error ? error.message : error}`))
   process.exit(1)
 }

@@ -4,7 +4,7 @@ import { isRebalance, type Transition } from '../coordinator/transition.ts'
 import { connect } from '../kafka/cluster.ts'
 import { client, topic } from './consumer.ts'
 import { Processes } from './processes.ts'
-import { type Figures, podName, Side, type Surroundings } from './side.ts'
+import { type Environment, type Figures, podName, Side } from './side.ts'
 
 export const replicas = 4
 
@@ -46,14 +46,14 @@ export async function compare(progress: Progress): Promise<Comparison> {
   }
 }
 
-async function play(around: Surroundings, progress: Progress): Promise<Comparison> {
-  const sides = [new Side(false, around), new Side(true, around)]
+async function play(environment: Environment, progress: Progress): Promise<Comparison> {
+  const sides = [new Side(false, environment), new Side(true, environment)]
   const done = new AbortController()
   const [produced, results] = await Promise.all([
-    produce(around.brokerPort, done.signal),
-    Promise.all(sides.map((side) => deploy(side, around, progress))).finally(() => done.abort()),
+    produce(environment.brokerPort, done.signal),
+    Promise.all(sides.map((side) => deploy(side, environment, progress))).finally(() => done.abort()),
   ])
-  await around.processes.until('every record to be processed', () =>
+  await environment.processes.until('every record to be processed', () =>
     sides.every(({ records }) => records.size >= produced),
   )
   return {
@@ -66,7 +66,7 @@ async function play(around: Surroundings, progress: Progress): Promise<Compariso
   }
 }
 
-async function deploy(side: Side, { rebalances }: Surroundings, progress: Progress) {
+async function deploy(side: Side, { rebalances }: Environment, progress: Progress) {
   const { groupId } = side
   // A StatefulSet goes from the highest ordinal down.
   const ordinals = [...Array(replicas).keys()].reverse()

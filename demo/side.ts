@@ -17,7 +17,7 @@ export interface Figures {
   durationMs: number
 }
 
-export interface Surroundings {
+export interface Environment {
   processes: Processes
   brokerPort: number
   cluster: Cluster
@@ -25,7 +25,7 @@ export interface Surroundings {
   rebalances(groupId: string): number
 }
 
-interface Pod {
+interface LocalPod {
   /** In the order in which they stop. */
   containers: Child[]
   partitions: number[]
@@ -37,16 +37,16 @@ export class Side {
   readonly records = new Set<string>()
   duplicates = 0
   readonly #static: boolean
-  readonly #around: Surroundings
-  readonly #pods = new Map<number, Pod>()
+  readonly #environment: Environment
+  readonly #pods = new Map<number, LocalPod>()
   readonly #owners = new Map<number, number>()
   #tally = { interruptions: 0, moves: 0, longestWaitMs: 0 }
   #since = 0
 
-  constructor(withSeatkeeper: boolean, around: Surroundings) {
+  constructor(withSeatkeeper: boolean, environment: Environment) {
     this.groupId = withSeatkeeper ? 'with' : 'without'
     this.#static = withSeatkeeper
-    this.#around = around
+    this.#environment = environment
   }
 
   async start(ordinals: number[]): Promise<void> {
@@ -64,7 +64,7 @@ export class Side {
   async retire(ordinal: number): Promise<void> {
     await this.#delete(ordinal)
     if (this.#static) {
-      const { cluster } = this.#around
+      const { cluster } = this.#environment
       const instanceId = podName(ordinal)
       const seat = (await cluster.describe(this.groupId)).members.filter((member) => member.instanceId === instanceId)
       await cluster.remove(
@@ -77,19 +77,19 @@ export class Side {
   }
 
   async measure(work: () => Promise<void>): Promise<Figures> {
-    const rebalances = this.#around.rebalances(this.groupId)
+    const rebalances = this.#environment.rebalances(this.groupId)
     this.#tally = { interruptions: 0, moves: 0, longestWaitMs: 0 }
     this.#since = Date.now()
     await work()
     const durationMs = Date.now() - this.#since
     // The records that waited longest are processed just after the last assignment.
     await sleep(1000)
-    return { ...this.#tally, durationMs, rebalances: this.#around.rebalances(this.groupId) - rebalances }
+    return { ...this.#tally, durationMs, rebalances: this.#environment.rebalances(this.groupId) - rebalances }
   }
 
   /** As in a pod, the sidecar starts before the app. */
   async #create(ordinal: number, podStarted?: Promise<void>): Promise<void> {
-    const { processes, brokerPort } = this.#around
+    const { processes, brokerPort } = this.#environment
     const name = podName(ordinal)
     const flags = [
       `--upstream=127.0.0.1:${brokerPort}`,
@@ -101,7 +101,7 @@ export class Side {
       ? await processes.listen(['sidecar', ...flags, '--session-timeout-ms=60000'])
       : undefined
     await podStarted
-    const pod: Pod = { containers: sidecar ? [sidecar] : [], partitions: [] }
+    const pod: LocalPod = { containers: sidecar ? [sidecar] : [], partitions: [] }
     let joins = 0
     const app = processes.start<Report>(
       ['demo', 'consumer', String(sidecar?.port ?? brokerPort), this.groupId, name],
@@ -122,7 +122,7 @@ export class Side {
   }
 
   #settle(): Promise<void> {
-    return this.#around.processes.until(`group "${this.groupId}" to share out its partitions`, () => {
+    return this.#environment.processes.until(`group "${this.groupId}" to share out its partitions`, () => {
       const shares = [...this.#pods.values()].map(({ partitions }) => partitions)
       const owned = shares.flat()
       return (

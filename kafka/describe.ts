@@ -11,14 +11,14 @@ const NOT_THIS_KIND: number[] = [ErrorCode.GROUP_ID_NOT_FOUND, ErrorCode.UNSUPPO
 const LISTING = { action: 'list groups', acl: 'Describe on the groups' }
 
 /** A group that does not exist has no entry. */
-type Findings = Map<string, DescribedGroup | KafkaFailure>
+type Descriptions = Map<string, DescribedGroup | KafkaFailure>
 
 /** Describes groups, gathering the calls for each coordinator into one request. */
 export function describer(brokers: Brokers): (groupId: string) => Promise<DescribedGroup> {
-  const findingsOf = gatherer((groupIds, address) => describeAll(brokers.at(address), groupIds))
+  const descriptionsOf = gatherer((groupIds, address) => describeAll(brokers.at(address), groupIds))
   return (groupId) =>
     brokers.coordinator(groupId, async ({ address }) => {
-      const found = (await findingsOf([groupId], address)).get(groupId)
+      const found = (await descriptionsOf([groupId], address)).get(groupId)
       if (found instanceof KafkaFailure) throw found
       return found ?? { protocol: 'None', state: 'Dead', members: [] }
     })
@@ -46,17 +46,18 @@ async function staticMembersOn(broker: Broker): Promise<[string, string[]][]> {
 }
 
 /** Each describe API knows one kind of group, and calls every other kind not found. */
-async function describeAll(broker: Broker, groupIds: string[]): Promise<Findings> {
-  const findings: Findings = new Map()
-  const missing = () => groupIds.filter((groupId) => !findings.has(groupId))
+async function describeAll(broker: Broker, groupIds: string[]): Promise<Descriptions> {
+  const descriptions: Descriptions = new Map()
+  const missing = () => groupIds.filter((groupId) => !descriptions.has(groupId))
   function record<G extends Answer & { groupId: string; groupState: string }>(
     groups: G[],
     read: (group: G) => DescribedGroup,
   ) {
     for (const group of groups) {
       if (NOT_THIS_KIND.includes(group.errorCode)) continue
-      if (group.errorCode) findings.set(group.groupId, refusal(group, onGroup('describe', group.groupId, 'Describe')))
-      else if (group.groupState !== 'Dead') findings.set(group.groupId, read(group))
+      if (group.errorCode)
+        descriptions.set(group.groupId, refusal(group, onGroup('describe', group.groupId, 'Describe')))
+      else if (group.groupState !== 'Dead') descriptions.set(group.groupId, read(group))
     }
   }
 
@@ -64,16 +65,16 @@ async function describeAll(broker: Broker, groupIds: string[]): Promise<Findings
   record(modern?.groups ?? [], fromConsumerGroup)
   if (missing().length > 0) record((await broker.send(describeGroups, { groups: missing() })).groups, fromClassicGroup)
   // A broker without the newer API has no other kinds.
-  if (modern && missing().length > 0) await findOtherKinds(broker, missing(), findings)
-  return findings
+  if (modern && missing().length > 0) await findOtherKinds(broker, missing(), descriptions)
+  return descriptions
 }
 
-async function findOtherKinds(broker: Broker, groupIds: string[], findings: Findings): Promise<void> {
+async function findOtherKinds(broker: Broker, groupIds: string[], descriptions: Descriptions): Promise<void> {
   const listed = await broker.send(listGroups, { typesFilter: ['consumer', 'streams', 'share'] })
-  if (listed.errorCode) for (const groupId of groupIds) findings.set(groupId, refusal(listed, LISTING))
+  if (listed.errorCode) for (const groupId of groupIds) descriptions.set(groupId, refusal(listed, LISTING))
   for (const { groupId, protocolType, groupState } of listed.groups) {
     if (!groupIds.includes(groupId)) continue
-    findings.set(
+    descriptions.set(
       groupId,
       protocolType === 'consumer'
         ? new RetriableFailure('BrokerRefused', `Group ${groupId} changed its protocol while it was described.`)

@@ -1,27 +1,42 @@
-import type { IncomingMessage } from 'node:http'
-import { Agent, type RequestOptions, request } from 'node:https'
+import http, { type IncomingMessage } from 'node:http'
+import https, { Agent, type RequestOptions } from 'node:https'
 import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'
-import { KubeConfig } from '@kubernetes/client-node'
+import type { KubeConfig } from '@kubernetes/client-node'
+import { loadKubeconfig } from './kubeconfig.ts'
 
 export class ApiError extends Error {
+  /** The HTTP status, or 0 for no answer. */
   readonly code: number
+  /** The API server's own words, if it sent a Status object. */
+  readonly statusMessage: string | undefined
 
-  constructor(code: number, message: string) {
+  constructor(code: number, message: string, statusMessage?: string) {
     super(message)
     this.code = code
+    this.statusMessage = statusMessage
   }
 }
 
 export const failedWith = (error: unknown, ...codes: number[]): boolean =>
   error instanceof ApiError && codes.includes(error.code)
 
-/** The API server has answered, and would answer the same again. Any other failure may pass by itself. */
-export const isRefusal = (error: unknown): boolean =>
-  error instanceof ApiError && error.code < 500 && error.code !== 429
+/** Asking again may help. */
+export const isRetriable = (error: unknown): error is ApiError =>
+  error instanceof ApiError && (error.code === 0 || error.code === 429 || error.code >= 500)
+
+/** The API server has answered, and would answer the same again. */
+export const isRefusal = (error: unknown): boolean => error instanceof ApiError && !isRetriable(error)
+
+function statusMessageIn(body: string): string | undefined {
+  try {
+    return JSON.parse(body).message
+  } catch {
+    return undefined
+  }
+}
 
 const patchTypes = { json: 'application/json-patch+json', strategic: 'application/strategic-merge-patch+json' }
-const deadlineMs = 10_000
 const pageSize = 500
 
 interface Page<T> {
@@ -34,12 +49,22 @@ interface Page<T> {
  * request, so it supplies only the address and the credentials. Each instance has its own connections.
  */
 export class Api {
-  readonly #config = new KubeConfig()
-  readonly #agent: Agent
+  readonly server: string
+  readonly #config: KubeConfig
+  readonly #agent: Agent | undefined
+  readonly #deadlineMs: number
 
-  constructor(maxSockets = Number.POSITIVE_INFINITY) {
-    this.#config.loadFromDefault()
-    this.#agent = new Agent({ keepAlive: true, maxSockets })
+  constructor({
+    config = loadKubeconfig({}, process.env),
+    maxSockets = Number.POSITIVE_INFINITY,
+    deadlineMs = 10_000,
+  } = {}) {
+    const { server = '', proxyUrl } = config.getCurrentCluster() ?? {}
+    this.server = server.replace(/\/+$/, '')
+    this.#config = config
+    this.#deadlineMs = deadlineMs
+    // For a proxy or plain HTTP, the library makes the agent.
+    this.#agent = server.startsWith('https:') && !proxyUrl ? new Agent({ keepAlive: true, maxSockets }) : undefined
   }
 
   async #send(
@@ -51,29 +76,36 @@ export class Api {
   ): Promise<IncomingMessage> {
     const options: RequestOptions = {
       headers: { accept: 'application/json', 'content-type': type, 'user-agent': 'seatkeeper' },
+      // The library passes this on only for a context that has a user.
+      ...(this.#config.getCurrentCluster()?.skipTLSVerify && { rejectUnauthorized: false }),
     }
     await this.#config.applyToHTTPSOptions(options)
-    const url = this.#config.getCurrentCluster()?.server + path
+    const url = this.server + path
+    const { request } = url.startsWith('https:') ? https : http
     const payload = body === undefined ? '' : JSON.stringify(body)
     const headers = { ...options.headers, 'content-length': Buffer.byteLength(payload) }
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(url, { ...options, headers, method, signal, agent: this.#agent }, resolve)
+      request(url, { ...options, headers, method, signal, agent: this.#agent ?? options.agent }, resolve)
         .on('error', reject)
         .end(payload)
     })
     const code = response.statusCode ?? 0
-    if (code >= 300)
-      throw new ApiError(code, `${method} ${path} gave ${code}: ${(await text(response)).slice(0, 1000)}`)
-    return response
+    if (code < 300) return response
+    const answer = await text(response)
+    throw new ApiError(code, `${method} ${path} gave ${code}: ${answer.slice(0, 1000)}`, statusMessageIn(answer))
   }
 
   async #call<T>(method: string, path: string, body?: unknown, type?: string): Promise<T> {
-    return JSON.parse(await text(await this.#send(method, path, AbortSignal.timeout(deadlineMs), body, type)))
+    return JSON.parse(await text(await this.#send(method, path, AbortSignal.timeout(this.#deadlineMs), body, type)))
+  }
+
+  getOrThrow<T>(path: string): Promise<T> {
+    return this.#call('GET', path)
   }
 
   /** Undefined if the object does not exist. */
   get<T>(path: string): Promise<T | undefined> {
-    return this.#call<T>('GET', path).catch((error) => (failedWith(error, 404) ? undefined : Promise.reject(error)))
+    return this.getOrThrow<T>(path).catch((error) => (failedWith(error, 404) ? undefined : Promise.reject(error)))
   }
 
   create<T>(path: string, object: object): Promise<T> {

@@ -38,7 +38,7 @@ export function loadKubeconfig(options: KubeOptions, env: NodeJS.ProcessEnv): Ku
   const config = merge(files.map(read))
   if (files.length === 0) {
     if (!env.KUBERNETES_SERVICE_HOST)
-      throw new Error(`there is no kubeconfig at ${candidates.join(' or ')}. Set KUBECONFIG or pass --kubeconfig.`)
+      throw new Error(`there is no kubeconfig at ${candidates.join(' or ')}. Set KUBECONFIG to the path of one.`)
     config.loadFromCluster()
   }
   const context = options.context ?? config.currentContext

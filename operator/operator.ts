@@ -54,7 +54,7 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
 
   // Watches, admissions and the Lease never queue behind the controller's requests.
   const urgent = new Api()
-  const api = new Api(controllerSockets)
+  const api = new Api({ maxSockets: controllerSockets })
   const cache = new Cache()
   const connections = new Connections(urgent)
   const clusterName = settings.clusterName ?? (await clusterNameOf(urgent))

@@ -8,7 +8,7 @@ export interface GroupObject {
   status?: { observedGeneration?: number }
 }
 
-export interface Pod {
+export interface LivePod {
   name: string
   namespace: string
   uid: string
@@ -19,7 +19,7 @@ export interface Pod {
 export interface Snapshot {
   object: GroupObject
   /** Labelled pods, or undefined if the user may not list them. */
-  pods: Pod[] | undefined
+  pods: LivePod[] | undefined
   now: number
 }
 
@@ -35,7 +35,7 @@ const reportingDelayMs = 60_000
 
 const findOperator = 'kubectl get pods -A -l app.kubernetes.io/name=seatkeeper'
 
-export const podNamed = ({ object, pods }: Snapshot, name: string): Pod | undefined =>
+export const podNamed = ({ object, pods }: Snapshot, name: string): LivePod | undefined =>
   pods?.find((pod) => pod.name === name && pod.namespace === object.metadata.namespace)
 
 /** A stopped operator leaves its last status behind, which may well say Ready. */

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, Option } from 'commander'
 import { stringify } from 'yaml'
+import { isRetriable } from '../../kubernetes/api.ts'
 import type { KubeOptions } from '../../kubernetes/kubeconfig.ts'
-import { connect, KubernetesError } from '../../status/cluster.ts'
+import { connect } from '../../status/cluster.ts'
 import { exitCodeFor, healthOf, type Snapshot } from '../../status/health.ts'
-import { addKubeOptions } from '../arguments.ts'
+import { addKubeOptions } from '../kube-options.ts'
 import { detail, overview } from '../output/status.ts'
 import { paintFor, printable, printableLines } from '../output/terminal.ts'
 
@@ -31,19 +32,19 @@ function render(snapshots: Snapshot[], named: boolean, { output, allNamespaces =
 }
 
 /** Asks again and again, which outlives an API server's restart, and shows only what changed. */
-async function watch(first: Snapshot[], look: () => Promise<Snapshot[]>, show: (snapshots: Snapshot[]) => void) {
+async function watch(first: Snapshot[], observe: () => Promise<Snapshot[]>, show: (snapshots: Snapshot[]) => void) {
   const essence = (snapshots: Snapshot[]) =>
     JSON.stringify(snapshots.map((each) => [each.object, healthOf(each).state]))
   let shown = essence(first)
   for (;;) {
     await sleep(watchIntervalMs)
     try {
-      const snapshots = await look()
+      const snapshots = await observe()
       if (essence(snapshots) !== shown) show(snapshots)
       shown = essence(snapshots)
     } catch (error) {
-      if (!(error instanceof KubernetesError && error.passing)) throw error
-      if (shown !== error.message) console.error(`seatkeeper: ${error.message}; trying again`)
+      if (!isRetriable(error)) throw error
+      if (shown !== error.message) console.error(`seatkeeper: ${printable(error.message)}; trying again`)
       shown = error.message
     }
   }
@@ -53,7 +54,7 @@ async function status(name: string | undefined, options: Options): Promise<void>
   if (name === '') throw new Error('the name is empty. Leave it out to list all ConsumerGroups.')
   if (name && options.allNamespaces) throw new Error('a name needs one namespace. Pass -n instead of -A.')
   const cluster = connect(options)
-  const look = async () => (name ? [await cluster.get(name)] : cluster.list(options.allNamespaces ?? false))
+  const observe = async () => (name ? [await cluster.get(name)] : cluster.list(options.allNamespaces ?? false))
   const show = (snapshots: Snapshot[]) => {
     if (options.watch && !options.output) console.log(`\n${new Date().toISOString()}`)
     if (snapshots.length || options.output) console.log(render(snapshots, name !== undefined, options))
@@ -62,10 +63,10 @@ async function status(name: string | undefined, options: Options): Promise<void>
         `No ConsumerGroups in ${options.allNamespaces ? 'any' : printable(`the ${cluster.namespace}`)} namespace.`,
       )
   }
-  const snapshots = await look()
+  const snapshots = await observe()
   show(snapshots)
   process.exitCode = exitCodeFor(snapshots.map(healthOf))
-  if (options.watch) await watch(snapshots, look, show)
+  if (options.watch) await watch(snapshots, observe, show)
 }
 
 export function define(command: Command): void {

@@ -6,6 +6,7 @@ import { connect } from '../../status/cluster.ts'
 import { runTrial } from '../../verify/group/trial.ts'
 import * as argument from '../arguments.ts'
 import { addBrokerOptions, type BrokerOptions, settingsFrom } from '../broker-options.ts'
+import { addKubeOptions } from '../kube-options.ts'
 import { paintFor, printable, table } from '../output/terminal.ts'
 
 interface Options extends KubeOptions, BrokerOptions {
@@ -35,7 +36,7 @@ async function verifyGroup(name: string, options: Options): Promise<void> {
   const cluster = connect(options)
   const { result, lines } = await runTrial(
     {
-      look: () => cluster.get(name),
+      observe: () => cluster.get(name),
       evict: cluster.evict,
       async confirm(pods) {
         const which = pods.length === 1 ? pods[0] : `all ${pods.length} pods, one at a time,`
@@ -56,21 +57,21 @@ async function verifyGroup(name: string, options: Options): Promise<void> {
 async function verifyServers(servers: string, options: Options): Promise<void> {
   const settings = settingsFrom(servers, options)
   const { verifyBroker } = await import('../../verify/broker/verify-broker.ts')
-  const findings = await verifyBroker({
+  const outcomes = await verifyBroker({
     settings,
     groupPrefix: options.groupPrefix,
     sessionTimeoutMs: options.sessionTimeout,
     progress: (line) => console.error(printable(line)),
   })
   const paint = paintFor(process.stdout)
-  const verdict = findings.some(({ result }) => result === 'failed') ? 'Failed' : 'Passed'
-  const rows = findings.map(({ check, result, detail }) => [`  ${check}`, result, detail])
+  const verdict = outcomes.some(({ result }) => result === 'failed') ? 'Failed' : 'Passed'
+  const rows = outcomes.map(({ check, result, detail }) => [`  ${check}`, result, detail])
   console.log([paint(results[verdict].style, verdict), ...table(rows, paint)].join('\n'))
   process.exitCode = results[verdict].exitCode
 }
 
 export function define(command: Command): void {
-  argument.addKubeOptions(command)
+  addKubeOptions(command)
   command
     .description('Restarts a pod by eviction, and passes only if no rebalance happened and its partitions came back.')
     .argument('[name]', 'the ConsumerGroup')

@@ -1,4 +1,4 @@
-/** Something wrong with the input, with its place and its mend. */
+/** Something wrong with the input, with its place and its fix. */
 export interface Fault {
   file: string
   line?: number

@@ -38,7 +38,7 @@ test.concurrent('verify passes on a static group, and status shows what the brok
   )
 })
 
-test.concurrent('verify fails on a group that is not static, and status names the mend', async ({
+test.concurrent('verify fails on a group that is not static, and status names the fix', async ({
   scenario,
   expect,
 }) => {

@@ -13,7 +13,7 @@ export interface Trial extends ScratchGroup {
   longTimeoutMs: number
 }
 
-export interface Finding {
+export interface CheckResult {
   check: (typeof checks)[number]
   result: 'passed' | 'failed' | 'unsupported' | 'not run'
   detail: string
@@ -26,7 +26,7 @@ function demand(condition: boolean, otherwise: string): void {
   if (!condition) throw new Deviation(otherwise)
 }
 
-const passed = (check: Finding['check'], detail: string): Finding => ({ check, result: 'passed', detail })
+const passed = (check: CheckResult['check'], detail: string): CheckResult => ({ check, result: 'passed', detail })
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`
 
 /** The witness goes on as a consumer would, heartbeating and rejoining when told to, until the work is done. */
@@ -38,7 +38,7 @@ async function attended(witness: ScratchMember, work: Promise<void>): Promise<vo
 }
 
 /** Each check builds on the one before, so the first Deviation ends them. */
-export async function* runChecks(trial: Trial): AsyncGenerator<Finding> {
+export async function* runChecks(trial: Trial): AsyncGenerator<CheckResult> {
   const witness = new ScratchMember(trial, instanceIds.witness, trial.longTimeoutMs)
   const first = new ScratchMember(trial, instanceIds.subject, trial.longTimeoutMs)
   await witness.enter()
@@ -59,7 +59,7 @@ export async function* runChecks(trial: Trial): AsyncGenerator<Finding> {
   yield await expiry(trial, witness)
 }
 
-async function hold({ cluster, groupId }: Trial, member: ScratchMember): Promise<Finding> {
+async function hold({ cluster, groupId }: Trial, member: ScratchMember): Promise<CheckResult> {
   const found = await cluster.generation(groupId, member, 0)
   if (found === member.generation && (await cluster.heartbeat(groupId, member, found)) === 'done') {
     return passed('hold', 'The generation was found from outside, and a heartbeat for a member was accepted.')
@@ -73,7 +73,7 @@ async function removal(
   witness: ScratchMember,
   former: ScratchMember,
   holder: ScratchMember,
-): Promise<Finding> {
+): Promise<CheckResult> {
   const remove = async (member: ScratchMember) =>
     (await trial.cluster.remove(trial.groupId, [member], 'seatkeeper verify'))[0]
   await remove(former)
@@ -85,7 +85,7 @@ async function removal(
 }
 
 /** The session starts between `sent` and `answered`. Each bound is judged so that a slow network cannot fail it. */
-async function expiry(trial: Trial, witness: ScratchMember): Promise<Finding> {
+async function expiry(trial: Trial, witness: ScratchMember): Promise<CheckResult> {
   const { shortTimeoutMs: timeout } = trial
   const silent = new ScratchMember(trial, instanceIds.subject, timeout)
   await attended(witness, silent.enter())

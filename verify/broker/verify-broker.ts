@@ -3,12 +3,12 @@ import { Brokers } from '../../kafka/brokers.ts'
 import { connect } from '../../kafka/cluster.ts'
 import type { ClusterSettings } from '../../kafka/cluster-api.ts'
 import { deleteGroups, leaveGroup } from '../../protocol/apis/index.ts'
-import { checks, type Finding, instanceIds, runChecks, type Trial } from './checks.ts'
+import { type CheckResult, checks, instanceIds, runChecks, type Trial } from './checks.ts'
 import { Deviation } from './scratch-member.ts'
 
 /** Kafka's defaults, for a broker that does not tell. */
 const usualBounds = { minMs: 6000, maxMs: 1_800_000 }
-const patienceMs = 60_000
+const deadlineMs = 60_000
 
 export interface BrokerTrial {
   settings: ClusterSettings
@@ -23,23 +23,23 @@ export async function verifyBroker({
   groupPrefix,
   sessionTimeoutMs,
   progress,
-}: BrokerTrial): Promise<Finding[]> {
+}: BrokerTrial): Promise<CheckResult[]> {
   const groupId = `${groupPrefix}-${randomBytes(6).toString('hex')}`
   const cluster = connect(settings)
   // A join is answered only when its rebalance ends.
-  const brokers = new Brokers(settings, { requestMs: patienceMs, callMs: patienceMs })
+  const brokers = new Brokers(settings, { requestMs: deadlineMs, callMs: deadlineMs })
   try {
     const { minMs, maxMs } = (await cluster.timeoutBounds('Classic')) ?? usualBounds
     const shortTimeoutMs = sessionTimeoutMs ?? Math.min(Math.max(minMs, usualBounds.minMs), maxMs)
-    const longTimeoutMs = Math.min(Math.max(shortTimeoutMs, patienceMs), maxMs)
+    const longTimeoutMs = Math.min(Math.max(shortTimeoutMs, deadlineMs), maxMs)
     progress(`Using the scratch group ${groupId}. One check waits for a timeout of ${shortTimeoutMs / 1000} s.`)
-    return await findingsOf({
+    return await resultsOf({
       cluster,
       brokers,
       groupId,
       shortTimeoutMs,
       longTimeoutMs,
-      rebalanceTimeoutMs: patienceMs,
+      rebalanceTimeoutMs: deadlineMs,
     })
   } finally {
     brokers.close()
@@ -47,18 +47,18 @@ export async function verifyBroker({
   }
 }
 
-async function findingsOf(trial: Trial): Promise<Finding[]> {
-  const findings: Finding[] = []
+async function resultsOf(trial: Trial): Promise<CheckResult[]> {
+  const outcomes: CheckResult[] = []
   let deviation = ''
   try {
-    for await (const finding of runChecks(trial)) findings.push(finding)
+    for await (const finding of runChecks(trial)) outcomes.push(finding)
   } catch (error) {
     if (!(error instanceof Deviation)) throw error
     deviation = error.message
   }
   await clear(trial)
-  const missed = checks.slice(findings.length)
-  return findings.concat(
+  const missed = checks.slice(outcomes.length)
+  return outcomes.concat(
     missed.map((check, i) =>
       i === 0 ? { check, result: 'failed', detail: deviation } : { check, result: 'not run', detail: '' },
     ),

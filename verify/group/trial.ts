@@ -1,13 +1,13 @@
+import { failedWith, isRetriable } from '../../kubernetes/api.ts'
 import { formatDuration } from '../../seats/model/duration.ts'
 import type { Status } from '../../seats/model/status.ts'
-import { KubernetesError } from '../../status/cluster.ts'
-import { type Pod, podNamed, type Snapshot } from '../../status/health.ts'
-import { afterRestart, atRest, conclude, type Finding, podsToRestart, type Verdict } from './verdict.ts'
+import { type LivePod, podNamed, type Snapshot } from '../../status/health.ts'
+import { type Assessment, afterRestart, atRest, conclude, podsToRestart, type Verdict } from './verdict.ts'
 
 /** The cluster, the clock and the user. */
-export interface Surroundings {
-  look(): Promise<Snapshot>
-  evict(pod: Pod): Promise<void>
+export interface TrialPorts {
+  observe(): Promise<Snapshot>
+  evict(pod: LivePod): Promise<void>
   confirm(pods: string[]): Promise<void>
   progress(line: string): void
   now(): number
@@ -21,7 +21,7 @@ export interface Choice {
   timeoutMs: number
 }
 
-const lookIntervalMs = 1000
+const pollIntervalMs = 1000
 /** A rebalance that a join sets off shows in status a moment after the join does. */
 const settleMs = 5000
 
@@ -35,76 +35,76 @@ class Halt extends Error {
   }
 }
 
-function asWaiting(error: unknown): Finding {
-  if (!(error instanceof KubernetesError && error.passing)) throw error
+function asWaiting(error: unknown): Assessment {
+  if (!isRetriable(error)) throw error
   return { kind: 'waiting', on: error.message, otherwise: 'Inconclusive' }
 }
 
 /** Repeats the attempt until it has been done for `steadyMs` on end. */
 async function until(
-  world: Surroundings,
+  ports: TrialPorts,
   timeoutMs: number,
-  attempt: () => Promise<Finding>,
+  attempt: () => Promise<Assessment>,
   steadyMs = 0,
 ): Promise<Status> {
-  const started = world.now()
+  const started = ports.now()
   let lastWaited = started
   let told = ''
-  for (; ; await world.sleep(lookIntervalMs)) {
-    const finding = await attempt().catch(asWaiting)
-    if (finding.kind === 'failed') throw new Halt('Failed', ...finding.lines)
-    if (finding.kind === 'done' && world.now() - lastWaited >= steadyMs) return finding.status
-    if (finding.kind === 'done') continue
-    lastWaited = world.now()
+  for (; ; await ports.sleep(pollIntervalMs)) {
+    const assessment = await attempt().catch(asWaiting)
+    if (assessment.kind === 'failed') throw new Halt('Failed', ...assessment.lines)
+    if (assessment.kind === 'done' && ports.now() - lastWaited >= steadyMs) return assessment.status
+    if (assessment.kind === 'done') continue
+    lastWaited = ports.now()
     if (lastWaited - started >= timeoutMs)
-      throw new Halt(finding.otherwise, `Gave up after ${formatDuration(timeoutMs)}: ${finding.on}`)
-    if (finding.on !== told) world.progress(`  waiting: ${finding.on}`)
-    told = finding.on
+      throw new Halt(assessment.otherwise, `Gave up after ${formatDuration(timeoutMs)}: ${assessment.on}`)
+    if (assessment.on !== told) ports.progress(`  waiting: ${assessment.on}`)
+    told = assessment.on
   }
 }
 
 /** Restarts pods one at a time, and none after the first sign of trouble. */
-export async function runTrial(world: Surroundings, choice: Choice): Promise<Verdict> {
-  let latest = await world.look()
+export async function runTrial(ports: TrialPorts, choice: Choice): Promise<Verdict> {
+  let latest = await ports.observe()
   if (!latest.pods) throw new Error('verify needs permission to list and evict pods in this namespace.')
   const { uid } = latest.object.metadata
   let restarted = 0
 
-  async function look(): Promise<Snapshot> {
-    latest = await world.look()
+  async function observe(): Promise<Snapshot> {
+    latest = await ports.observe()
     if (latest.object.metadata.uid !== uid) throw new Halt('Inconclusive', 'The ConsumerGroup was replaced meanwhile.')
     return latest
   }
 
-  const rest = () => until(world, choice.timeoutMs, async () => atRest(await look()))
+  const rest = () => until(ports, choice.timeoutMs, async () => atRest(await observe()))
 
   async function restart(name: string, before: Status): Promise<Status> {
     const old = podNamed(latest, name)
     if (!old) throw new Halt('Inconclusive', `${name} went away before its turn.`)
-    await until(world, choice.timeoutMs, async () => {
-      await world.evict(old).catch((error: KubernetesError) => {
+    await until(ports, choice.timeoutMs, async () => {
+      await ports.evict(old).catch((error) => {
         // The pod is already gone or replaced, as when the answer to an earlier try was lost.
-        if (error.code !== 404 && error.code !== 409) throw error
+        if (!failedWith(error, 404, 409)) throw error
       })
       return { kind: 'done', status: before }
     })
     restarted++
-    return until(world, choice.timeoutMs, async () => afterRestart(before, old, await look()), settleMs)
+    return until(ports, choice.timeoutMs, async () => afterRestart(before, old, await observe()), settleMs)
   }
 
   try {
     const pods = podsToRestart(await rest(), choice)
-    await world.confirm(pods)
+    await ports.confirm(pods)
     // The question may have stood for a while.
     let status = await rest()
     const seen = [status]
     for (const name of pods) {
-      world.progress(`Restarting ${name} (${restarted + 1} of ${pods.length})`)
+      ports.progress(`Restarting ${name} (${restarted + 1} of ${pods.length})`)
       status = await restart(name, status)
       seen.push(status)
       const { lastRestart, partitions } = status.seats.find(({ pod }) => pod === name) ?? {}
       const gap = lastRestart ? ` after ${formatDuration(lastRestart.durationMs)}` : ''
-      world.progress(`  ${name} is back${gap} with ${partitions || 'no partitions, as before'}`)
+      ports.progress(`  ${name} is back${gap} with ${partitions || 'no partitions, as before'}`)
     }
     return conclude(seen)
   } catch (error) {

@@ -1,20 +1,20 @@
 import { counted } from '../../cli/output/terminal.ts'
 import type { SeatRecord, Status } from '../../seats/model/status.ts'
-import { type Health, healthOf, type Pod, podNamed, type Snapshot } from '../../status/health.ts'
+import { type Health, healthOf, type LivePod, podNamed, type Snapshot } from '../../status/health.ts'
 
 export interface Verdict {
   result: 'Passed' | 'Failed' | 'Inconclusive'
   lines: string[]
 }
 
-/** What one look at the group says. Waiting that outlasts the timeout ends in `otherwise`. */
-export type Finding =
+/** What one observation of the group says. Waiting that outlasts the timeout ends in `otherwise`. */
+export type Assessment =
   | { kind: 'done'; status: Status }
   | { kind: 'waiting'; on: string; otherwise: Verdict['result'] }
   | { kind: 'failed'; lines: string[] }
 
-const failed = (...lines: string[]): Finding => ({ kind: 'failed', lines })
-const waiting = (on: string, otherwise: Verdict['result'] = 'Inconclusive'): Finding => ({
+const failed = (...lines: string[]): Assessment => ({ kind: 'failed', lines })
+const waiting = (on: string, otherwise: Verdict['result'] = 'Inconclusive'): Assessment => ({
   kind: 'waiting',
   on,
   otherwise,
@@ -35,7 +35,7 @@ function unsettled(snapshot: Snapshot, status: Status): string | undefined {
 }
 
 /** A restart proves something only if the group is healthy and at rest before it. */
-export function atRest(snapshot: Snapshot): Finding {
+export function atRest(snapshot: Snapshot): Assessment {
   const health = healthOf(snapshot)
   if (health.state === 'Stalled') return failed(why(health))
   if (health.state !== 'Ready' || !health.status) return waiting(why(health))
@@ -75,7 +75,7 @@ function movedPartitions(before: Status, after: Status): string[] {
 }
 
 /** Judges the restart of `old` against the group as it was before. */
-export function afterRestart(before: Status, old: Pod, snapshot: Snapshot): Finding {
+export function afterRestart(before: Status, old: LivePod, snapshot: Snapshot): Assessment {
   const health = healthOf(snapshot)
   const { status } = health
   if (!status || health.state === 'Unknown') return waiting(why(health))

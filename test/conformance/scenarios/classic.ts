@@ -125,7 +125,7 @@ export const classic: Scenarios = {
   },
   async 'a group that does not exist knows no member'(s) {
     const a = new ClassicMember(s, 'a')
-    a.memberId = 'stranger'
+    a.memberId = 'unknown'
     expect([(await a.join()).error, await a.sync(), await a.heartbeat()]).toEqual(Array(3).fill('UNKNOWN_MEMBER_ID'))
     expect(await s.state()).toBe('Dead')
   },

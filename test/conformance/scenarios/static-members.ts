@@ -66,10 +66,10 @@ export const staticMembers: Scenarios = {
   async 'two duplicates evict each other in turn, with no rebalance'(s) {
     let [, holder] = await pair(s)
     for (let turn = 0; turn < 3; turn++) {
-      const rival = holder.successor()
-      expect((await rival.join()).generationId).toBe(2)
+      const duplicate = holder.successor()
+      expect((await duplicate.join()).generationId).toBe(2)
       expect(await holder.heartbeat()).toBe('FENCED_INSTANCE_ID')
-      holder = rival
+      holder = duplicate
     }
   },
   async "a member id with another's instance id is fenced, and with an unknown one is unknown"(s) {

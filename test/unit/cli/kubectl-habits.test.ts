@@ -7,15 +7,16 @@ import { expect, onTestFinished, test } from 'vitest'
 import { parse } from 'yaml'
 import { loadKubeconfig } from '../../../kubernetes/kubeconfig.ts'
 import { connect } from '../../../status/cluster.ts'
+import { freePort } from '../../lab/kafka/ports.ts'
 import { cli } from '../../support/cli.ts'
 import { scratch } from '../../support/scratch.ts'
 import { conditions, snapshot } from '../../support/snapshots.ts'
 
-function kubeconfig(server, context = 'east') {
+function kubeconfig(server, context = 'east', cluster = {}) {
   const file = join(scratch(), 'config')
   const config = {
     'current-context': context,
-    clusters: [{ name: context, cluster: { server, 'insecure-skip-tls-verify': true } }],
+    clusters: [{ name: context, cluster: { server, 'insecure-skip-tls-verify': true, ...cluster } }],
     users: [{ name: 'me', user: { token: 'token' } }],
     contexts: [{ name: context, context: { cluster: context, user: 'me', namespace: 'shop' } }],
   }
@@ -68,11 +69,24 @@ test.each([
   )
 })
 
+test("the kubeconfig's proxy is used, and a server that cannot be reached is named", async () => {
+  const tunnels: unknown[] = []
+  const proxy = createServer().listen(0, '127.0.0.1')
+  proxy.on('connect', ({ url }, socket) => tunnels.push(url) && socket.end('HTTP/1.1 502 Bad Gateway\r\n\r\n'))
+  onTestFinished(() => void proxy.close())
+  await once(proxy, 'listening')
+  const server = `127.0.0.1:${await freePort()}`
+  const list = (cluster) => connect({ kubeconfig: kubeconfig(`https://${server}`, 'east', cluster) }).list(false)
+  await expect(list({})).rejects.toThrow(`cannot reach the API server at https://${server}: connect ECONNREFUSED`)
+  await expect(list({ 'proxy-url': `http://127.0.0.1:${(proxy.address() as any).port}` })).rejects.toThrow()
+  expect(tunnels).toEqual([server])
+})
+
 test("the namespace is the context's, then -n's, and -A lists them all", async () => {
   const urls: string[] = []
   const file = await apiServer((url) => [
-    urls.push(url.replace('/apis/seatkeeper.dev/v1alpha1', '')) && 200,
-    { items: [] },
+    urls.push(url.replace(/^.*v1alpha1|\?.*/g, '')) && 200,
+    { metadata: {}, items: [] },
   ])
   await connect({ kubeconfig: file }).list(false)
   await connect({ kubeconfig: file, namespace: 'bank' }).list(false)

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { KubernetesError } from '../../../status/cluster.ts'
+import { ApiError } from '../../../kubernetes/api.ts'
 import { runTrial } from '../../../verify/group/trial.ts'
 import { conditions, secondsAgo, snapshot } from '../../support/snapshots.ts'
 
@@ -38,7 +38,7 @@ function cluster(script: object = { 1: goesDown, 8: comesBack }, seen = snapshot
     seen,
     evicted,
     mostDown: 0,
-    look: async () => structuredClone(seen),
+    observe: async () => structuredClone(seen),
     async evict({ name }) {
       evicted.push(name)
       for (const [seconds, step] of Object.entries(script))
@@ -141,7 +141,7 @@ test('it waits for a disruption budget, and gives up at the timeout', async () =
     const world = cluster()
     const { evict } = world
     let tries = 0
-    world.evict = (pod) => (tries++ < refusals ? Promise.reject(new KubernetesError('budget', 429)) : evict(pod))
+    world.evict = (pod) => (tries++ < refusals ? Promise.reject(new ApiError(429, 'budget')) : evict(pod))
     expect(await verify(world)).toMatch(expected)
   }
 })
