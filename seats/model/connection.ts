@@ -11,9 +11,15 @@ export interface Pem {
   text: string
 }
 
+/** The brokers' CAs. `text` holds them all. */
+export interface Authority extends Pem {
+  /** For a Secret that may hold several: their keys now, and whether it also holds anything private. */
+  directory?: { keys: string[]; holdsMore: boolean }
+}
+
 export interface Connection {
   bootstrapServers: string[]
-  tls?: { ca?: Pem; cert?: Pem; key?: Pem }
+  tls?: { ca?: Authority; cert?: Pem; key?: Pem }
   sasl?:
     | { mechanism: 'PLAIN' | 'SCRAM-SHA-256' | 'SCRAM-SHA-512'; username: string; password: string }
     | { mechanism: 'OAUTHBEARER'; tokenEndpoint: string; clientId: string; clientSecret: string; scope?: string }
@@ -55,18 +61,33 @@ function serversOf(kafka: Kafka, own: Lookup): string[] {
   )
 }
 
-function tlsOf(kafka: Kafka, own: Lookup, authority: Lookup): Connection['tls'] {
-  const cert = own('ssl.keystore.crt', 'user.crt', 'tls.crt')
+const certificateKeys = ['ssl.keystore.crt', 'user.crt', 'tls.crt']
+const isPem = ({ text }: Pem): boolean => text.includes('-----BEGIN ')
+
+/** While Strimzi replaces its CA's key, brokers still present the old CA, which it has moved to ca-<date>.crt. */
+function authorityIn(secrets: Secrets, secret: string): Authority {
+  const all = [...(secrets.get(secret)?.keys() ?? [])].sort()
+  const candidates = all.filter((key) => key.endsWith('.crt') && !certificateKeys.includes(key))
+  const found = candidates.flatMap((key) => lookupIn(secrets, secret)(key) ?? [])
+  const pems = found.filter(isPem)
+  const first = pems[0] ?? found[0]
+  if (!first) throw new Invalid(`The Secret ${secret} has no ca.crt. Put the brokers' CA there as PEM.`)
+  // Strimzi also keeps the same certificates as a PKCS 12 store.
+  const holdsMore = all.some((key) => ![...candidates, 'ca.p12', 'ca.password'].includes(key))
+  return { ...first, text: pems.map(({ text }) => text).join('\n'), directory: { keys: candidates, holdsMore } }
+}
+
+function tlsOf(kafka: Kafka, secrets: Secrets): Connection['tls'] {
+  const own = lookupIn(secrets, kafka.secretName)
+  const cert = own(...certificateKeys)
   const key = own('ssl.keystore.key', 'user.key', 'tls.key')
   // The ca.crt beside a client certificate signed that certificate, not the brokers'.
-  const ca = kafka.tls?.caSecretName ? authority('ca.crt') : own('ssl.truststore.crt')
-  if (kafka.tls?.caSecretName && !ca)
-    throw new Invalid(`The Secret ${kafka.tls.caSecretName} has no ca.crt. Put the brokers' CA there as PEM.`)
+  const ca = kafka.tls?.caSecretName ? authorityIn(secrets, kafka.tls.caSecretName) : own('ssl.truststore.crt')
   if (!cert !== !key)
     throw new Invalid(
       `The Secret ${kafka.secretName} has only half of a client certificate. It needs tls.crt and tls.key, or user.crt and user.key.`,
     )
-  const notPem = [ca, cert, key].find((pem) => pem && !pem.text.includes('-----BEGIN '))
+  const notPem = [ca, cert, key].find((pem) => pem && !isPem(pem))
   if (notPem) throw new Invalid(`${notPem.key} in the Secret ${notPem.secret} is not PEM. Convert it with openssl.`)
   const wanted = kafka.tls || ca || cert || own('security.protocol', 'securityProtocol')?.text.endsWith('SSL')
   return wanted ? { ca, cert, key } : undefined
@@ -101,7 +122,7 @@ export function connectionOf(kafka: Kafka, secrets: Secrets): Connection | Probl
     return { reason: 'SecretMissing', message: `The Secret ${missing} does not exist. Create it in this namespace.` }
   const own = lookupIn(secrets, kafka.secretName)
   try {
-    const tls = tlsOf(kafka, own, lookupIn(secrets, kafka.tls?.caSecretName))
+    const tls = tlsOf(kafka, secrets)
     return { bootstrapServers: serversOf(kafka, own), tls, sasl: saslOf(kafka, own) }
   } catch (error) {
     if (error instanceof Invalid) return { reason: 'SecretInvalid', message: error.message }

@@ -37,6 +37,15 @@ test("a KafkaUser's own ca.crt is never trusted for brokers", () => {
   )
 })
 
+test('every CA in the Secret is trusted, and nothing else in it', () => {
+  const strimzi = { 'ca.crt': pem('NEW'), 'ca-2026-01-31T10-00-00Z.crt': pem('OLD'), 'ca.p12': '0', 'ca.password': 'p' }
+  const caIn = (cluster) => connect({ ...servers, tls: { caSecretName: 'cluster' } }, { cluster }).tls.ca
+  const text = `${pem('OLD')}\n${pem('NEW')}`
+  expect(caIn(strimzi)).toMatchObject({ text, directory: { holdsMore: false } })
+  const more = { 'tls.crt': pem('LEAF'), 'tls.key': pem('KEY'), 'binary.crt': '0' }
+  expect(caIn({ ...strimzi, ...more })).toMatchObject({ text, directory: { holdsMore: true } })
+})
+
 test('a SCRAM KafkaUser is named by its JAAS line', () => {
   const user = { password: 'secret', 'sasl.jaas.config': 'Module required username="payments" password="secret";' }
   const kafka = { ...servers, secretName: 'user', sasl: { mechanism: 'SCRAM-SHA-512' } }
