@@ -10,8 +10,10 @@ function structural(schema: z.ZodType, optional: boolean): z.core.JSONSchema.JSO
     override: ({ jsonSchema }) => {
       delete jsonSchema.additionalProperties
       if (optional) delete jsonSchema.required
-      if (jsonSchema.type === 'integer')
-        Object.assign(jsonSchema, { format: 'int64', minimum: undefined, maximum: undefined })
+      if (jsonSchema.type === 'integer') jsonSchema.format = 'int64'
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER)
+        Object.assign(jsonSchema, { minimum: undefined, maximum: undefined })
+      if (jsonSchema['x-kubernetes-int-or-string']) delete jsonSchema.anyOf
       // The keys of a list map must be required.
       const keys = jsonSchema['x-kubernetes-list-map-keys']
       if (keys) Object.assign(jsonSchema.items ?? {}, { required: keys })

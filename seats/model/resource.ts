@@ -78,7 +78,7 @@ const kafka = withRules(
     tls: z
       .strictObject({
         caSecretName: objectName(253)
-          .describe("A Secret in this namespace whose ca.crt signed the brokers' certificates.")
+          .describe("A Secret in this namespace with the brokers' CAs, in ca.crt and any other key that ends in .crt.")
           .optional(),
       })
       .describe('Connect with TLS. Left empty, it trusts the public certificate authorities.')
@@ -132,6 +132,56 @@ const env = z
     securityProtocol: variable('In Proxy mode, the variable for security.protocol.'),
   })
   .describe('The names of the variables that are set in the app.')
+
+const quantityPattern = /^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$/
+
+const quantity = (description: string) =>
+  z
+    .union([z.int().min(0), z.string().max(32).regex(quantityPattern, 'must be a quantity, such as 250m or 128Mi')])
+    .meta({
+      description,
+      'x-kubernetes-int-or-string': true,
+      pattern: quantityPattern.source,
+      maxLength: 32,
+      minimum: 0,
+    })
+    .optional()
+
+const amounts = (description: string) =>
+  z
+    .strictObject({
+      cpu: quantity('Cores, such as 250m.'),
+      memory: quantity('Bytes, such as 128Mi.'),
+      'ephemeral-storage': quantity('Bytes, for its log.'),
+    })
+    .describe(description)
+    .optional()
+
+// The sidecar is not root, so it may not take a lower one.
+const port = (description: string) => z.int().min(1024).max(65535).describe(description).optional()
+
+const sidecar = z
+  .strictObject({
+    resources: z
+      .strictObject({ requests: amounts('As in a container.'), limits: amounts('As in a container.') })
+      .describe("Amounts that replace the chart's. They are still kept within the namespace's LimitRanges.")
+      .optional(),
+    ports: withRules(
+      z.strictObject({
+        kafka: port('The loopback port that the app connects to. By default the first free one from 19092.'),
+        http: port('The port for metrics and health. By default the first free one from 19090.'),
+      }),
+      'A port is free if the pod does not declare it.',
+      [
+        {
+          cel: '!has(self.kafka) || !has(self.http) || self.kafka != self.http',
+          holds: ({ kafka, http }) => kafka === undefined || kafka !== http,
+          message: 'kafka and http must differ',
+        },
+      ],
+    ).optional(),
+  })
+  .describe("In Proxy mode, the sidecar of this group's pods.")
 
 export const specSchema = withRules(
   z.strictObject({
@@ -202,6 +252,7 @@ export const specSchema = withRules(
       templateRules,
     ).default(defaultTemplate),
     env: env.prefault({}),
+    sidecar: sidecar.optional(),
   }),
   'A Kafka consumer group and the StatefulSets that run it.',
   [

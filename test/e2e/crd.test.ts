@@ -46,6 +46,7 @@ test.for([
   { hold: { max: '1h' } },
   { instanceIdTemplate: '{pod}', statefulSets: ['a', 'b'] },
   { kafka: { secretName: 'binding' } },
+  { sidecar: { resources: { requests: { cpu: 1 }, limits: { cpu: '1.5', memory: '1Gi' } }, ports: { kafka: 9092 } } },
   withKafka({ bootstrapServers: ['[::1]:65535'], tls: {} }),
   withKafka({ secretName: 's', sasl: { mechanism: 'OAUTHBEARER', tokenEndpoint: 'https://login.example/token' } }),
 ])('the API server and the schema both accept %j', async (change) => {
@@ -68,6 +69,10 @@ test.for<[object, string]>([
   [{ statefulSets: [] }, 'spec.statefulSets'],
   [{ mode: 'Sidecar' }, 'spec.mode'],
   [{ mod: 'Proxy' }, 'unknown field'],
+  [{ sidecar: { resources: { limits: { memory: '1GB' } } } }, 'spec.sidecar.resources.limits.memory'],
+  [{ sidecar: { resources: { limits: { cpu: -1 } } } }, 'spec.sidecar.resources.limits.cpu'],
+  [{ sidecar: { ports: { http: 80 } } }, 'spec.sidecar.ports.http'],
+  [{ sidecar: { ports: { http: 9092, kafka: 9092 } } }, 'must differ'],
   [{ kafka: {} }, 'set bootstrapServers'],
   [withKafka({ bootstrapServers: ['a:9092,b:9092'] }), 'spec.kafka.bootstrapServers'],
   [withKafka({ sasl: { mechanism: 'PLAIN' } }), 'sasl needs secretName'],

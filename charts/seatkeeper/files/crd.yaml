@@ -111,7 +111,7 @@ spec:
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                          description: A Secret in this namespace whose ca.crt signed the brokers' certificates.
+                          description: A Secret in this namespace with the brokers' CAs, in ca.crt and any other key that ends in .crt.
                       description: Connect with TLS. Left empty, it trusts the public certificate authorities.
                     sasl:
                       type: object
@@ -312,6 +312,77 @@ spec:
                       pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
                       description: In Proxy mode, the variable for security.protocol.
                   description: The names of the variables that are set in the app.
+                sidecar:
+                  type: object
+                  properties:
+                    resources:
+                      type: object
+                      properties:
+                        requests:
+                          type: object
+                          properties:
+                            cpu:
+                              description: Cores, such as 250m.
+                              x-kubernetes-int-or-string: true
+                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              maxLength: 32
+                              minimum: 0
+                            memory:
+                              description: Bytes, such as 128Mi.
+                              x-kubernetes-int-or-string: true
+                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              maxLength: 32
+                              minimum: 0
+                            ephemeral-storage:
+                              description: Bytes, for its log.
+                              x-kubernetes-int-or-string: true
+                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              maxLength: 32
+                              minimum: 0
+                          description: As in a container.
+                        limits:
+                          type: object
+                          properties:
+                            cpu:
+                              description: Cores, such as 250m.
+                              x-kubernetes-int-or-string: true
+                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              maxLength: 32
+                              minimum: 0
+                            memory:
+                              description: Bytes, such as 128Mi.
+                              x-kubernetes-int-or-string: true
+                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              maxLength: 32
+                              minimum: 0
+                            ephemeral-storage:
+                              description: Bytes, for its log.
+                              x-kubernetes-int-or-string: true
+                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              maxLength: 32
+                              minimum: 0
+                          description: As in a container.
+                      description: Amounts that replace the chart's. They are still kept within the namespace's LimitRanges.
+                    ports:
+                      type: object
+                      properties:
+                        kafka:
+                          type: integer
+                          minimum: 1024
+                          maximum: 65535
+                          description: The loopback port that the app connects to. By default the first free one from 19092.
+                          format: int64
+                        http:
+                          type: integer
+                          minimum: 1024
+                          maximum: 65535
+                          description: The port for metrics and health. By default the first free one from 19090.
+                          format: int64
+                      description: A port is free if the pod does not declare it.
+                      x-kubernetes-validations:
+                        - rule: "!has(self.kafka) || !has(self.http) || self.kafka != self.http"
+                          message: kafka and http must differ
+                  description: In Proxy mode, the sidecar of this group's pods.
               required:
                 - groupId
                 - statefulSets
