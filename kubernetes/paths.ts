@@ -7,9 +7,11 @@ const groups = {
   leases: '/apis/coordination.k8s.io/v1',
   mutatingwebhookconfigurations: '/apis/admissionregistration.k8s.io/v1',
   events: '/api/v1',
+  limitranges: '/api/v1',
   namespaces: '/api/v1',
   nodes: '/api/v1',
   pods: '/api/v1',
+  resourcequotas: '/api/v1',
   secrets: '/api/v1',
 }
 

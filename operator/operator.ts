@@ -10,6 +10,7 @@ import { control } from './controller.ts'
 import { Cache } from './kubernetes/cache.ts'
 import { Election, type Term } from './kubernetes/election.ts'
 import { Connections } from './kubernetes/secrets.ts'
+import { SidecarRoom } from './kubernetes/sidecar-room.ts'
 import { Workloads } from './kubernetes/workloads.ts'
 import { listenEverywhere } from './listen.ts'
 import { Metrics } from './metrics.ts'
@@ -61,10 +62,11 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   await cache.start(urgent, settings.watchNamespaces, log, signal)
 
   const { certificateDir, sidecar } = settings
+  const room = new SidecarRoom(urgent, sidecar.resources)
   const stopWebhook = await serveWebhook(
     {
       port: settings.webhookPort,
-      admit: admitter({ api: urgent, cache, connections, clusterName, sidecar }),
+      admit: admitter({ api: urgent, cache, connections, clusterName, sidecar, room }),
       keyPair: () => (certificateDir ? readKeyPair(certificateDir) : keepTrust(urgent, settings)),
       refreshMs: Math.min(trustRefreshMs, settings.certificateLifetime / 20),
       metrics,
@@ -76,7 +78,7 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   log.info({ clusterName }, 'Serving the webhook')
 
   const webhookReady = (): boolean => performance.now() - readyAt >= webhookSettleMs
-  const workloads = new Workloads(api, cache)
+  const workloads = new Workloads(api, cache, room)
   const lead = (term: Term): void =>
     control({ api, cache, workloads, connections, metrics, log, term, clusterName, webhookReady })
   const election = new Election(

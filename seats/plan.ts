@@ -8,7 +8,7 @@ import { namedSets } from './observe/roster.ts'
 import { blindOutline, idleOutline, type Outline, observedOutline } from './outline.ts'
 import { conditionsOf } from './report/conditions.ts'
 import { dated, type Finding } from './report/diagnoses/finding.ts'
-import { problemFindings, protocolFindings, workloadFindings } from './report/diagnoses/setup.ts'
+import { problemFindings, protocolFindings, sidecarFindings, workloadFindings } from './report/diagnoses/setup.ts'
 
 export interface Plan {
   actions: Action[]
@@ -58,7 +58,13 @@ function statusNotices(before: Status | undefined, after: Status): Notice[] {
 /** The heart of the operator. It is level-triggered: all that it remembers is in the status that it returned. */
 export function plan(world: World): Plan {
   const { draft, findings, progress, actions, notices, wakeInMs } = outlineOf(world)
-  const all = [...protocolFindings(world), ...workloadFindings(world), ...problemFindings(world), ...findings]
+  const all = [
+    ...protocolFindings(world),
+    ...workloadFindings(world),
+    ...problemFindings(world),
+    ...sidecarFindings(world),
+    ...findings,
+  ]
   const before = world.resource.status
   const diagnoses = dated(all, before?.diagnoses, world.now)
   const status = Object.assign(draft, { diagnoses, conditions: conditionsOf(diagnoses, progress, draft.seated, world) })

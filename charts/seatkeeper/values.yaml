@@ -37,7 +37,8 @@ affinity: {}
 
 # The sidecar of pods in Proxy mode. Changes reach a pod at its next start.
 sidecar:
-  # For about 25 MB/s. Each 100 MB/s takes 80m.
+  # For about 25 MB/s. Each 100 MB/s takes 80m. They are fitted to each pod, so that it keeps its QoS class and stays
+  # within its LimitRanges. A ConsumerGroup's spec.sidecar.resources replaces them.
   resources:
     requests: { cpu: 20m, memory: 64Mi }
     limits: { memory: 256Mi }

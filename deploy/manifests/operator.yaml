@@ -65,6 +65,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  # To fit the sidecar into a pod, and to replace no pod that would then be refused.
+  - apiGroups: [""]
+    resources: [limitranges, resourcequotas]
+    verbs: [list]
   # The readiness gate.
   - apiGroups: [""]
     resources: [pods/status]

@@ -5,6 +5,7 @@ import type {
   V1Pod,
   V1StatefulSet,
 } from '@kubernetes/client-node'
+import type { PodSpec } from '../../seats/admission/pod-manifest.ts'
 import type { Resource, Spec } from '../../seats/model/resource.ts'
 import type { Status } from '../../seats/model/status.ts'
 import {
@@ -16,7 +17,11 @@ import {
   type StatefulSet,
 } from '../../seats/model/workload.ts'
 
-export type PodView = Pod & { namespace: string }
+export type PodView = Pod & {
+  namespace: string
+  /** Kept only for a pod that lacks injection, to tell whether its replacement would get a sidecar. */
+  uninjectedSpec?: PodSpec
+}
 export type StatefulSetView = StatefulSet & { namespace: string; selector: string; pods: number }
 export type ResourceObject = KubernetesObject & { spec: Spec; status?: Status }
 
@@ -64,6 +69,7 @@ export function podOf({ metadata = {}, spec, status }: V1Pod): PodView | undefin
     ready: conditions.get('Ready') === 'True',
     labelled: metadata.labels?.[enabledLabel] === 'true',
     instanceId: noted[annotations.instanceId],
+    uninjectedSpec: noted[annotations.instanceId] === undefined ? spec : undefined,
     sessionTimeoutMs: Number.parseInt(noted[annotations.sessionTimeoutMs] ?? '', 10) || undefined,
     injections: Object.fromEntries(noted[annotations.injections]?.split(',').map((entry) => entry.split('=')) ?? []),
     shutGates: gates

@@ -8,6 +8,7 @@ import type { World } from '../../seats/model/world.ts'
 import { ReadCache } from '../read-cache.ts'
 import type { Cache } from './cache.ts'
 import { Exits, mayExitUnreported } from './exits.ts'
+import type { SidecarRoom } from './sidecar-room.ts'
 import { podOf, type StatefulSetView, statefulSetOf } from './views.ts'
 
 export type Workload = Pick<World, 'statefulSets' | 'deployments' | 'pods' | 'unreachableNodes'>
@@ -19,19 +20,26 @@ export class Workloads {
   readonly #api: Api
   readonly #cache: Cache
   readonly #exits: Exits
+  readonly #room: SidecarRoom
   readonly #facts = new ReadCache<boolean>()
   readonly #unlabelled = new ReadCache<Pod[]>({ fallbackMs: 30_000 })
 
-  constructor(api: Api, cache: Cache) {
+  constructor(api: Api, cache: Cache, room: SidecarRoom) {
+    this.#room = room
     this.#api = api
     this.#cache = cache
     this.#exits = new Exits(api)
   }
 
-  async read({ namespace, name, spec, status }: Resource): Promise<Workload> {
+  async read(resource: Resource): Promise<Workload> {
+    const { namespace, name, spec, status } = resource
     const names = [...new Set([...spec.statefulSets, ...(status?.seats.map(({ pod }) => setNameOf(pod)) ?? [])])]
     const statefulSets = this.#cache.statefulSets(namespace, names)
-    const labelled = this.#cache.pods(namespace, names, name)
+    const labelled = await this.#room.explain(
+      this.#cache.pods(namespace, names, name),
+      resource,
+      this.#cache.rivalsOf(resource),
+    )
     const adopting = status?.seats.some(({ state, uninjected }) => state === 'Unmanaged' || uninjected) ?? true
     const incomplete = statefulSets.filter((set) => {
       const cached = labelled.filter((pod) => setNameOf(pod.name) === set.name).length
@@ -62,9 +70,12 @@ export class Workloads {
       Promise.all(setNames.map((name) => this.#api.get<V1StatefulSet>(pathOf('statefulsets', namespace, name)))),
       Promise.all(podNames.map((name) => this.#api.get<V1Pod>(pathOf('pods', namespace, name)))),
     ])
+    const obstacleOf = ({ uid }: Pod) => workload.pods.find((known) => known.uid === uid)?.sidecarObstacle
     const pods = [
       ...workload.pods.filter(({ name }) => !podNames.includes(name)),
-      ...rawPods.flatMap((pod) => (pod && podOf(pod)) ?? []).map((pod) => this.#exits.applyTo(pod)),
+      ...rawPods
+        .flatMap((pod) => (pod && podOf(pod)) ?? [])
+        .map((pod) => ({ ...this.#exits.applyTo(pod), sidecarObstacle: obstacleOf(pod) })),
     ]
     return {
       deployments: workload.deployments,

@@ -2,18 +2,20 @@ import type { V1ObjectMeta } from '@kubernetes/client-node'
 import type { Api } from '../../kubernetes/api.ts'
 import { pathOf } from '../../kubernetes/paths.ts'
 import { injectionFor } from '../../seats/admission/injection.ts'
-import { type PatchStep, type PodManifest, patchFor } from '../../seats/admission/pod-patch.ts'
+import type { PatchStep, PodManifest } from '../../seats/admission/pod-manifest.ts'
+import { patchFor } from '../../seats/admission/pod-patch.ts'
 import type { SidecarSettings } from '../../seats/admission/sidecar-container.ts'
 import { claimantsOf } from '../../seats/model/claims.ts'
 import { placeOf } from '../../seats/model/identity.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import type { Cache } from '../kubernetes/cache.ts'
 import type { Connections } from '../kubernetes/secrets.ts'
+import type { SidecarRoom } from '../kubernetes/sidecar-room.ts'
 import { resourceOf } from '../kubernetes/views.ts'
 import { ReadCache } from '../read-cache.ts'
 
 export type NewPod = PodManifest & { metadata: V1ObjectMeta }
-export type Admission = { patch: PatchStep[]; instanceId: string } | { skipped: string }
+export type Admission = { patch: PatchStep[]; instanceId: string } | { skipped: string; patch?: PatchStep[] }
 export type Admit = (namespace: string, pod: NewPod) => Promise<Admission>
 
 export interface Admitting {
@@ -22,11 +24,12 @@ export interface Admitting {
   connections: Connections
   clusterName: string
   sidecar: SidecarSettings
+  room: SidecarRoom
 }
 
 const listMaxAgeMs = 250
 
-export function admitter({ api, cache, connections, clusterName, sidecar }: Admitting): Admit {
+export function admitter({ api, cache, connections, clusterName, sidecar, room }: Admitting): Admit {
   const lists = new ReadCache<Resource[]>({ fallbackMs: 10_000 })
 
   async function claimants(namespace: string, statefulSet: string): Promise<Resource[]> {
@@ -50,6 +53,7 @@ export function admitter({ api, cache, connections, clusterName, sidecar }: Admi
     // Without a sidecar the pod still works, with the broker settings in its template.
     if (connection && 'reason' in connection) return { skipped: connection.message }
     const injection = injectionFor([first, ...others], place, { cluster: clusterName, connection, now: Date.now() })
-    return { patch: patchFor(pod, injection, sidecar), instanceId: injection.instanceId }
+    const { patch, obstacle } = patchFor(pod, injection, sidecar, connection && (await room.limitRanges(namespace)))
+    return obstacle ? { skipped: obstacle, patch } : { patch, instanceId: injection.instanceId }
   }
 }

@@ -40,12 +40,16 @@ async function answer({ namespace, object }: Review['request'], { admit, metrics
   try {
     const admission = await admit(namespace, object)
     metrics.admissions.inc({ result: 'skipped' in admission ? 'skipped' : 'injected' })
+    const patch = admission.patch && {
+      patchType: 'JSONPatch',
+      patch: Buffer.from(JSON.stringify(admission.patch)).toString('base64'),
+    }
     if ('skipped' in admission) {
       log.warn(fields, `Not injected: ${admission.skipped}`)
-      return { warnings: [`Seatkeeper did not inject this pod: ${admission.skipped}`] }
+      return { ...patch, warnings: [`Seatkeeper did not inject this pod: ${admission.skipped}`] }
     }
     log.info({ ...fields, instanceId: admission.instanceId }, 'Injected')
-    return { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(admission.patch)).toString('base64') }
+    return { ...patch }
   } catch (error) {
     metrics.admissions.inc({ result: 'error' })
     log.error({ ...fields, err: error }, 'Injection failed')

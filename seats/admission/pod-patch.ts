@@ -1,38 +1,45 @@
 import { annotations, appOf, gatePrefix } from '../model/workload.ts'
 import type { Injection } from './injection.ts'
-import { type SidecarSettings, sidecarFor, sidecarName } from './sidecar-container.ts'
+import { type ContainerManifest, type Named, type PatchStep, type PodManifest, set, without } from './pod-manifest.ts'
+import type { LimitRange } from './resource-bounds.ts'
+import { type ProxyInjection, refitted, type SidecarSettings, sidecarFor, sidecarName } from './sidecar-container.ts'
+import { fitSidecar, withoutSidecar } from './sidecar-fit.ts'
+import { tlsFor } from './sidecar-tls.ts'
+import { variablesFor } from './variables.ts'
 
-interface Named {
-  name: string
+export interface Patched {
+  patch: PatchStep[]
+  /** Why the pod gets no sidecar. The patch then only takes back what an earlier call did. */
+  obstacle?: string
 }
 
-/** The parts of a pod that admission reads. */
-export interface PodManifest {
-  metadata: { annotations?: Record<string, string> }
-  spec: {
-    containers: (Named & { env?: Named[] })[]
-    initContainers?: Named[]
-    volumes?: Named[]
-    imagePullSecrets?: Partial<Named>[]
-    readinessGates?: { conditionType: string }[]
-    securityContext?: { runAsUser?: number }
-  }
+/**
+ * By container, the template's variables that ours took the place of, each with its index. A later webhook may
+ * take the sidecar's room, and the pod then needs them back.
+ */
+type Replaced = Record<string, [number, Named][]>
+const replacedAnnotation = 'seatkeeper.dev/replaced-variables'
+
+function valuesFor(
+  container: Named,
+  { apps, instanceId, sessionTimeoutMs, proxy }: Injection,
+  port = 0,
+): Record<string, string> {
+  const meant = apps.filter(({ containers }) => appOf([container], containers).length > 0)
+  const values = meant.map((app) =>
+    variablesFor(app, {
+      instanceId,
+      // Java refuses to start under KIP-848 with a session timeout or a heartbeat interval set.
+      sessionTimeoutMs: app.protocol === 'Classic' ? sessionTimeoutMs : undefined,
+      proxy: proxy && { port, sasl: proxy.connection.sasl !== undefined },
+    }),
+  )
+  return Object.assign({}, ...values)
 }
 
-export interface PatchStep {
-  op: 'add'
-  path: string
-  value: unknown
-}
-
-const set = (path: string, value: unknown): PatchStep => ({ op: 'add', path, value })
-const without = <T extends Partial<Named>>(list: T[] | undefined, names: string[]): T[] =>
-  (list ?? []).filter(({ name = '' }) => !names.includes(name))
-
-function variableSteps({ spec }: PodManifest, { variables }: Injection): PatchStep[] {
+function variableSteps({ spec }: PodManifest, injection: Injection, port?: number): PatchStep[] {
   return spec.containers.flatMap((container, index) => {
-    const meant = variables.filter(({ containers }) => appOf([container], containers).length > 0)
-    const values: Record<string, string> = Object.assign({}, ...meant.map((each) => each.values))
+    const values = valuesFor(container, injection, port)
     const injected = Object.entries(values).map(([name, value]) => ({ name, value }))
     // They go first so that $(NAME) expands, and replace their namesakes because the kubelet keeps the last.
     const env = [...injected, ...without(container.env, Object.keys(values))]
@@ -40,38 +47,104 @@ function variableSteps({ spec }: PodManifest, { variables }: Injection): PatchSt
   })
 }
 
-function sidecarSteps({ spec }: PodManifest, injection: Injection, settings: SidecarSettings): PatchStep[] {
-  if (!injection.proxy) return []
-  const { container, volume } = sidecarFor(injection, injection.proxy, settings, spec.securityContext?.runAsUser)
-  // Last, so that a mesh's proxy is up before it.
-  const steps = [set('/spec/initContainers', [...without(spec.initContainers, [sidecarName]), container])]
-  if (volume) steps.push(set('/spec/volumes', [...without(spec.volumes, [volume.name]), volume]))
-  if (settings.pullSecrets.length > 0) {
-    const ours = settings.pullSecrets.map((name) => ({ name }))
-    steps.push(set('/spec/imagePullSecrets', [...without(spec.imagePullSecrets, settings.pullSecrets), ...ours]))
-  }
-  return steps
-}
-
-/** The JSON patch for a new pod. Applied to its own result it changes nothing. */
-export function patchFor(pod: PodManifest, injection: Injection, settings: SidecarSettings): PatchStep[] {
-  const otherGates = (pod.spec.readinessGates ?? []).filter(
-    ({ conditionType }) => !conditionType.startsWith(gatePrefix),
-  )
+/** The annotations and gates that mark the pod as injected. With no injection, they are removed. */
+function markSteps({ metadata, spec }: PodManifest, injection?: Injection, replaced?: Replaced): PatchStep[] {
+  const otherGates = (spec.readinessGates ?? []).filter(({ conditionType }) => !conditionType.startsWith(gatePrefix))
+  const gates = (injection?.gates ?? []).map((name) => ({ conditionType: gatePrefix + name }))
+  const digests = injection && Object.entries(injection.digests).map((entry) => entry.join('='))
   return [
     set('/metadata/annotations', {
-      ...pod.metadata.annotations,
-      [annotations.instanceId]: injection.instanceId,
-      [annotations.sessionTimeoutMs]: injection.sessionTimeoutMs?.toString(),
-      [annotations.injections]: Object.entries(injection.digests)
-        .map((entry) => entry.join('='))
-        .join(),
+      ...metadata.annotations,
+      [annotations.instanceId]: injection?.instanceId,
+      [annotations.sessionTimeoutMs]: injection?.sessionTimeoutMs?.toString(),
+      [annotations.injections]: digests?.join(),
+      [replacedAnnotation]: replaced && JSON.stringify(replaced),
     }),
-    set('/spec/readinessGates', [
-      ...otherGates,
-      ...injection.gates.map((name) => ({ conditionType: gatePrefix + name })),
-    ]),
-    ...variableSteps(pod, injection),
-    ...sidecarSteps(pod, injection, settings),
+    set('/spec/readinessGates', [...otherGates, ...gates]),
   ]
+}
+
+function replacedIn({ spec }: PodManifest, injection: Injection): Replaced {
+  const namesakes = (container: ContainerManifest): [number, Named][] => {
+    const names = Object.keys(valuesFor(container, injection))
+    return [...(container.env ?? []).entries()].filter(([, { name }]) => names.includes(name))
+  }
+  return Object.fromEntries(spec.containers.map((container) => [container.name, namesakes(container)]))
+}
+
+/** `pod` is without the sidecar's container. */
+function withdrawalSteps(pod: PodManifest, injection: ProxyInjection, replaced: Replaced): PatchStep[] {
+  const { containers, initContainers, volumes } = pod.spec
+  const ourVolumes = tlsFor(injection.proxy.connection, pod.spec).volumes.map(({ name }) => name)
+  const restored = containers.map((container, index) => {
+    const env = without(container.env, Object.keys(valuesFor(container, injection)))
+    for (const [position, variable] of replaced[container.name] ?? []) env.splice(position, 0, variable)
+    return set(`/spec/containers/${index}/env`, env)
+  })
+  return [
+    ...markSteps(pod),
+    ...restored,
+    set('/spec/initContainers', initContainers),
+    set('/spec/volumes', without(volumes, ourVolumes)),
+  ]
+}
+
+const withMissing = <T extends Partial<Named>>(list: T[] | undefined, wanted: T[]): T[] => [
+  ...(list ?? []),
+  ...wanted.filter(({ name }) => !list?.some((each) => each.name === name)),
+]
+
+function proxyPatch(
+  whole: PodManifest,
+  injection: ProxyInjection,
+  settings: SidecarSettings,
+  limitRanges: LimitRange[],
+): Patched {
+  const noted = whole.metadata.annotations?.[replacedAnnotation]
+  const current = noted ? whole.spec.initContainers?.find(({ name }) => name === sidecarName) : undefined
+  const pod = { ...whole, spec: withoutSidecar(whole.spec) }
+  const replaced: Replaced = { ...replacedIn(pod, injection), ...(current && JSON.parse(noted ?? '{}')) }
+  const fit = fitSidecar(pod.spec, {
+    own: injection.proxy.sidecar,
+    chartResources: settings.resources,
+    limitRanges,
+    current: current?.resources,
+  })
+  if (typeof fit === 'string') return { patch: current ? withdrawalSteps(pod, injection, replaced) : [], obstacle: fit }
+
+  const { container, volumes } = sidecarFor(pod.spec, injection, fit, settings)
+  const otherVolumes = current
+    ? pod.spec.volumes
+    : without(
+        pod.spec.volumes,
+        volumes.map(({ name }) => name),
+      )
+  const pullSecrets = settings.pullSecrets.map((name) => ({ name }))
+  const patch = [
+    ...markSteps(pod, injection, replaced),
+    ...variableSteps(pod, injection, fit.ports.kafka),
+    // Last, so that a mesh's proxy is up before it.
+    set('/spec/initContainers', [
+      ...(pod.spec.initContainers ?? []),
+      current ? refitted(current, container) : container,
+    ]),
+    set('/spec/volumes', withMissing(otherVolumes, volumes)),
+    set('/spec/imagePullSecrets', withMissing(pod.spec.imagePullSecrets, pullSecrets)),
+  ]
+  return { patch }
+}
+
+/**
+ * The JSON patch for a new pod. The API server calls again once its own plugins and other webhooks have changed the
+ * result, and what they set then stands.
+ */
+export function patchFor(
+  pod: PodManifest,
+  injection: Injection,
+  settings: SidecarSettings,
+  limitRanges: LimitRange[] = [],
+): Patched {
+  const { proxy } = injection
+  if (proxy) return proxyPatch(pod, { ...injection, proxy }, settings, limitRanges)
+  return { patch: [...markSteps(pod, injection), ...variableSteps(pod, injection)] }
 }

@@ -1,70 +1,110 @@
-import type { Pem } from '../model/connection.ts'
-import { type Injection, sidecarPorts } from './injection.ts'
+import { appOf } from '../model/workload.ts'
+import type { Injection } from './injection.ts'
+import { type ContainerManifest, containersOf, type Named, type PodSpec, type Requirements } from './pod-manifest.ts'
+import type { Fit } from './sidecar-fit.ts'
 import { sidecarHooks } from './sidecar-hooks.ts'
+import { tlsFor } from './sidecar-tls.ts'
 
 export interface SidecarSettings {
   image: string
   pullPolicy: string
   pullSecrets: string[]
-  resources: object
+  resources: Requirements
 }
 
-type ProxyTerms = NonNullable<Injection['proxy']>
+export type ProxyInjection = Injection & Required<Pick<Injection, 'proxy'>>
 
 export const sidecarName = 'seatkeeper'
-const volumeName = 'seatkeeper-tls'
-const mountPath = '/var/run/seatkeeper/tls'
 const imageUser = 65532
 
-function sidecarArguments({ instanceId, sessionTimeoutMs }: Injection, proxy: ProxyTerms, files: string[]): string[] {
+/**
+ * The pod's shared memory outlives a container. So does an emptyDir, but kubectl drain and the cluster autoscaler
+ * refuse to evict a pod that has one. Under hostIPC it is the node's, hence the UID.
+ */
+const stateDir = '/dev/shm/seatkeeper-$(POD_UID)'
+
+function sidecarArguments(
+  { instanceId, sessionTimeoutMs, proxy }: ProxyInjection,
+  { ports }: Fit,
+  more: string[],
+): string[] {
   const flags = [
     ...proxy.connection.bootstrapServers.map((server) => `--upstream=${server}`),
-    `--listen=${sidecarPorts.kafka}`,
-    `--http-port=${sidecarPorts.http}`,
+    `--listen=${ports.kafka}`,
+    `--http-port=${ports.http}`,
+    ...ports.avoid.map((port) => `--avoid-port=${port}`),
     ...proxy.groups.map((group) => `--group=${group}`),
     `--instance-id=${instanceId}`,
     ...(sessionTimeoutMs === undefined ? [] : [`--session-timeout-ms=${sessionTimeoutMs}`]),
-    ...(proxy.connection.tls ? ['--tls'] : []),
-    ...files.map((file) => `--tls-${file}=${mountPath}/${file}`),
+    ...more,
   ]
   // The kubelet would expand $(NAME) in a group id.
-  return ['sidecar', ...flags.map((flag) => flag.replaceAll('$', () => '$$'))]
+  return ['sidecar', ...flags.map((flag) => flag.replaceAll('$', () => '$$')), `--state-dir=${stateDir}`]
 }
 
-/** The sidecar's container, and the volume with its TLS files if it has any. */
+/** As strict as Pod Security's `restricted`, and in all else like the pod, which its platform's policies have let in. */
+function securityContextFor(pod: PodSpec): object {
+  const contexts = containersOf(pod).map(({ securityContext }) => securityContext)
+  // Some platforms allow only their own range of ids, and demand one of every container.
+  const appsId = (field: 'runAsUser' | 'runAsGroup'): number | undefined =>
+    contexts.every((context) => context?.[field])
+      ? appOf(pod.containers, undefined)[0]?.securityContext?.[field]
+      : undefined
+  // OpenShift's anyuid refuses a pod that names any seccomp profile.
+  const confined = [pod.securityContext, ...contexts].some((context) => context?.seccompProfile)
+  return {
+    runAsNonRoot: true,
+    runAsUser: appsId('runAsUser') ?? (pod.securityContext?.runAsUser === 0 ? imageUser : undefined),
+    runAsGroup: appsId('runAsGroup'),
+    allowPrivilegeEscalation: false,
+    readOnlyRootFilesystem: true,
+    capabilities: { drop: ['ALL'] },
+    seccompProfile: confined ? { type: 'RuntimeDefault' } : undefined,
+  }
+}
+
+/** The sidecar's container and its volumes. `pod` is without them. */
 export function sidecarFor(
-  injection: Injection,
-  proxy: ProxyTerms,
+  pod: PodSpec,
+  injection: ProxyInjection,
+  fit: Fit,
   settings: SidecarSettings,
-  podUser: number | undefined,
-): { container: object; volume?: { name: string; projected: object } } {
-  const files = Object.entries(proxy.connection.tls ?? {}).filter((file): file is [string, Pem] => !!file[1])
-  const sources = files.map(([path, { secret, key }]) => ({ secret: { name: secret, items: [{ key, path }] } }))
+): { container: ContainerManifest; volumes: Named[] } {
+  const tls = tlsFor(injection.proxy.connection, pod)
   const container = {
     name: sidecarName,
     image: settings.image,
     imagePullPolicy: settings.pullPolicy,
-    args: sidecarArguments(
-      injection,
-      proxy,
-      files.map(([file]) => file),
-    ),
+    args: sidecarArguments(injection, fit, tls.flags),
+    env: [{ name: 'POD_UID', valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } }],
     // A native sidecar starts before the app and outlives its last commit.
     restartPolicy: 'Always',
-    ports: [{ name: 'seatkeeper-http', containerPort: sidecarPorts.http }],
-    resources: settings.resources,
-    lifecycle: sidecarHooks(sidecarPorts.http),
+    ports: [{ name: 'seatkeeper-http', containerPort: fit.ports.http }],
+    resources: fit.resources,
+    lifecycle: sidecarHooks(fit.ports.http),
     terminationMessagePolicy: 'FallbackToLogsOnError',
-    securityContext: {
-      runAsNonRoot: true,
-      // Otherwise the pod's user stands, since some platforms allow only their own range.
-      runAsUser: podUser === 0 ? imageUser : undefined,
-      allowPrivilegeEscalation: false,
-      readOnlyRootFilesystem: true,
-      capabilities: { drop: ['ALL'] },
-      seccompProfile: { type: 'RuntimeDefault' },
-    },
-    volumeMounts: files.length > 0 ? [{ name: volumeName, mountPath, readOnly: true }] : undefined,
+    securityContext: securityContextFor(pod),
+    volumeMounts: tls.mounts,
   }
-  return { container, volume: files.length > 0 ? { name: volumeName, projected: { sources } } : undefined }
+  return { container, volumes: tls.volumes }
+}
+
+/** The sidecar as others have left it, brought up to date with the ports and the room that they have taken. */
+export function refitted(
+  current: ContainerManifest,
+  { args = [], ports = [], resources, lifecycle }: ContainerManifest,
+): ContainerManifest {
+  const flagOf = (arg: string): string => arg.replace(/=.*/s, '')
+  const flags = args.filter((arg) => arg.startsWith('--'))
+  const ours = new Set(flags.map(flagOf))
+  const before = current.args ?? []
+  const unchanged = before.filter((arg) => ours.has(flagOf(arg))).join() === flags.join()
+  if (unchanged) return { ...current, resources }
+  return {
+    ...current,
+    args: [...before.filter((arg) => !ours.has(flagOf(arg))), ...flags],
+    ports: [...ports, ...(current.ports?.slice(ports.length) ?? [])],
+    resources,
+    lifecycle,
+  }
 }

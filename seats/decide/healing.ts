@@ -17,7 +17,7 @@ export interface Healing {
 type Wanted = Entry & { pod: Pod }
 
 const isLive = (entry: Entry): entry is Wanted => entry.pod !== undefined && entry.pod.deletedAt === undefined
-const hasMissed = ({ pod }: Wanted): boolean => pod.labelled && pod.instanceId === undefined
+const hasMissed = ({ pod }: Wanted): boolean => pod.labelled && pod.instanceId === undefined && !pod.sidecarObstacle
 
 /** A pod that works is left alone. One that does not is replaced if a new one would be injected differently. */
 function isOutdated(

@@ -32,6 +32,8 @@ export interface Pod {
   ready: boolean
   labelled: boolean
   instanceId?: string
+  /** For a pod that lacks its sidecar: why a replacement would get none, or be refused with one. */
+  sidecarObstacle?: string
   sessionTimeoutMs?: number
   /** For each ConsumerGroup that it was injected for, the digest of that spec. */
   injections: Record<string, string>

@@ -3,7 +3,3 @@ image:
   repository: seatkeeper
   tag: lab
   pullPolicy: Never
-# A request is also a weight. On a full machine a heavier sidecar starves the apps, which request nothing.
-sidecar:
-  resources:
-    requests: { cpu: 2m }

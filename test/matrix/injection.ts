@@ -1,8 +1,9 @@
-import { writeFile } from 'node:fs/promises'
+import { mkdtemp, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { ClusterSettings } from '../../kafka/cluster-api.ts'
-import { injectionFor, sidecarPorts, variableNames } from '../../seats/admission/injection.ts'
+import { injectionFor } from '../../seats/admission/injection.ts'
 import { patchFor } from '../../seats/admission/pod-patch.ts'
+import { variableNames } from '../../seats/admission/variables.ts'
 import { defaultTemplate, instanceIdOf, type Place, podNameOf } from '../../seats/model/identity.ts'
 import { specSchema } from '../../seats/model/resource.ts'
 import { sizeTimeout } from '../../seats/model/session-timeout.ts'
@@ -36,6 +37,8 @@ function resourcesOf(app: App, name: string, bootstrapServers: string[]) {
 export async function admit(app: App, place: Place, kafka: ClusterSettings, volumes: string): Promise<PodSpec> {
   const name = podNameOf(place)
   const resources: any = resourcesOf(app, place.statefulSet, kafka.bootstrapServers)
+  const [port, httpPort] = [await freePort(), await freePort()]
+  resources[0].spec.sidecar = { ports: { kafka: port, http: httpPort } }
   const names = variableNames(resources[0].spec)
   const template = {
     ...variablesOf(app, place.statefulSet),
@@ -48,7 +51,7 @@ export async function admit(app: App, place: Place, kafka: ClusterSettings, volu
   const connection: any = app.mode === 'Proxy' ? { ...kafka, tls } : undefined
   const injection = injectionFor(resources, place, { cluster: NAMING.cluster, connection, now: Date.now() })
   const container = { name: 'app', env: Object.entries(template).map(([name, value]) => ({ name, value })) }
-  const patch = patchFor({ metadata: {}, spec: { containers: [container] } }, injection, SIDECAR)
+  const { patch } = patchFor({ metadata: {}, spec: { containers: [container] } }, injection, SIDECAR)
   const patched = (path: string): any[] => patch.find((step) => step.path === path)!.value as any[]
 
   const env = Object.fromEntries(patched('/spec/containers/0/env').map(({ name, value }) => [name, value]))
@@ -57,11 +60,9 @@ export async function admit(app: App, place: Place, kafka: ClusterSettings, volu
   const command = [...(await app.program()), ...(app.args ?? ['consume'])]
   if (!connection) return { name, command, env }
 
-  const [port, httpPort] = [await freePort(), await freePort()]
   const caFile = join(volumes, `${name}.crt`)
   if (kafka.tls) await writeFile(caFile, kafka.tls.ca!)
-  env[names.bootstrapServers] = env[names.bootstrapServers].replace(`:${sidecarPorts.kafka}`, `:${port}`)
-  const local: Record<string, unknown> = { '--listen': port, '--http-port': httpPort, '--tls-ca': caFile }
+  const local: Record<string, unknown> = { '--tls-ca': caFile, '--state-dir': await mkdtemp(join(volumes, 'shm-')) }
   const args = patched('/spec/initContainers')[0].args.map((arg: string) => {
     const [flag = ''] = arg.split('=')
     return flag in local ? `${flag}=${local[flag]}` : arg

@@ -25,6 +25,10 @@
   resources: [pods/log]
   verbs: [get]
 {{- end }}
+# To fit the sidecar into a pod, and to replace no pod that would then be refused.
+- apiGroups: [""]
+  resources: [limitranges, resourcequotas]
+  verbs: [list]
 # The readiness gate.
 - apiGroups: [""]
   resources: [pods/status]

@@ -1,4 +1,4 @@
-import { variableNames } from '../../admission/injection.ts'
+import { variableNames } from '../../admission/variables.ts'
 import type { Situation } from '../../decide/verdict.ts'
 import type { SeatRecord } from '../../model/status.ts'
 import { crashLoop } from '../../observe/blockage.ts'

@@ -65,6 +65,17 @@ export function injectionFindings({ missed, missedAgain }: Healing): Finding[] {
   )
 }
 
+export function sidecarFindings({ pods }: World): Finding[] {
+  const obstacle = pods.find(({ sidecarObstacle }) => sidecarObstacle)?.sidecarObstacle
+  const names = pods.filter((pod) => obstacle && pod.sidecarObstacle === obstacle).map(({ name }) => name)
+  return about(
+    names.sort(),
+    'Stalled',
+    'NoSidecar',
+    (some) => `${some} has no sidecar and is left as it is. ${obstacle}`,
+  )
+}
+
 export function protocolFindings({ kafka, resource: { spec } }: World): Finding[] {
   const mismatch = (message: string): Finding[] => [{ reason: 'ProtocolMismatch', severity: 'Stalled', message }]
   if (kafka?.protocol === 'Other')

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { injectionFor } from '../../../seats/admission/injection.ts'
+import { injectionDigest, injectionFor } from '../../../seats/admission/injection.ts'
 import { patchFor } from '../../../seats/admission/pod-patch.ts'
 import { claimantsOf, conflictOf } from '../../../seats/model/claims.ts'
 import { basesOf, instanceIdOf, placeReader } from '../../../seats/model/identity.ts'
@@ -31,7 +31,7 @@ function admit(claimants, connection?, pod: any = template()) {
     { cluster: 'c', connection, now: START },
   )
   const patched = structuredClone(pod)
-  for (const { path, value } of JSON.parse(JSON.stringify(patchFor(pod, injection, settings)))) {
+  for (const { path, value } of JSON.parse(JSON.stringify(patchFor(pod, injection, settings).patch))) {
     const keys = path.split('/').slice(1)
     keys.slice(0, -1).reduce((parent, key) => parent[key], patched)[keys.at(-1)] = value
   }
@@ -81,6 +81,26 @@ test('a proxied pod mounts its certificates, holds no credential, and is the sam
   ])
   expect(JSON.stringify(pod)).not.toContain('PRIVATE')
   expect(admit(claimants, connection, pod)).toEqual(pod)
+})
+
+const springNames = (env) =>
+  variables(admit([resourceWith({ mode: 'Proxy', env: { preset: 'SpringBoot', ...env } })], plain)).join(' ')
+
+test("Spring's producer keeps its own keys, and a renamed variable is the only one of its kind", () => {
+  expect(springNames({})).toContain('SPRING_KAFKA_STREAMS_BOOTSTRAPSERVERS=127.0.0.1:19092')
+  expect(springNames({})).not.toContain('PRODUCER')
+  expect(springNames({ bootstrapServers: 'BROKERS' }).match(/\w+(?==127)/g)).toEqual(['BROKERS'])
+})
+
+test('a spec without sidecar has the digest that running pods carry, and one with it has another', () => {
+  const digestOf = (spec) => injectionDigest(resourceWith(spec).spec)
+  const sidecar = { ports: { kafka: 9092 } }
+  expect([digestOf({}), digestOf({ sidecar }), digestOf({ mode: 'Proxy' })]).toEqual([
+    '69f65836',
+    '69f65836',
+    '012f728f',
+  ])
+  expect(digestOf({ mode: 'Proxy', sidecar })).not.toBe('012f728f')
 })
 
 test('a group id stays text on the way to the sidecar', () => {
