@@ -126,3 +126,37 @@ test.concurrent('a mesh proxy that outlives the app delays no release', async ({
   expect(scenario.group.removals()[0]!.at).toBeGreaterThanOrEqual(await app.stoppedAt(1))
   expect(scenario.group.rebalances()).toBe(before + 1)
 })
+
+test.concurrent("in Proxy mode the Spring Boot preset wins over the consumer's own keys", async ({
+  scenario,
+  expect,
+}) => {
+  const { namespace } = scenario
+  const direct = 'kafka.kafka.svc:9092'
+  const properties = ['', 'consumer.'].flatMap((client) => [
+    `spring.kafka.${client}bootstrap-servers[0]=${direct}`,
+    `spring.kafka.${client}security.protocol=SSL`,
+    `spring.kafka.${client}properties[bootstrap.servers]=${direct}`,
+    `spring.kafka.${client}properties.security.protocol=SSL`,
+  ])
+  const data = {
+    properties: properties.join('\n'),
+    SPRING_KAFKA_CONSUMER_BOOTSTRAPSERVERS: direct,
+    SPRING_KAFKA_CONSUMER_BOOTSTRAP_SERVERS: direct,
+    'spring.kafka.consumer.security.protocol': 'SSL',
+  }
+  await kube.create({ ...ref('ConfigMap', namespace, 'config'), data })
+  const app = await scenario.deploy('spring-boot', {
+    replicas: 1,
+    members: 2,
+    spec: { mode: 'Proxy' },
+    env: { SPRING_CONFIG_IMPORT: 'file:/config/properties[.properties]' },
+    edit({ statefulSet }) {
+      const pod = statefulSet.spec.template.spec
+      pod.volumes = [{ name: 'config', configMap: { name: 'config' } }]
+      pod.containers[0].volumeMounts = [{ name: 'config', mountPath: '/config' }]
+      pod.containers[0].envFrom = [{ configMapRef: { name: 'config' } }]
+    },
+  })
+  expect(await scenario.group.instanceIds()).toEqual(idsOf(app, ['', '-1']))
+})

@@ -122,7 +122,7 @@ test.concurrent("examples/hosted passes the app's login through the sidecar's TL
   await expectNoCredentialShown(scenario)
 })
 
-test.concurrent('a KafkaUser certificate serves operator and sidecar, and is rotated under both', async ({
+test.concurrent('a KafkaUser certificate serves operator and sidecar, and it and the CAs are rotated under both', async ({
   openScenario,
 }) => {
   const scenario = await openScenario({ kafka })
@@ -134,10 +134,7 @@ test.concurrent('a KafkaUser certificate serves operator and sidecar, and is rot
       'ca.crt': otherCa,
     })
   await letConsume(scenario, 'operator')
-  await Promise.all([
-    putUser('stranger'),
-    putSecret(scenario, 'prod-cluster-ca-cert', { 'ca.crt': kafka.identity('ca').cert }),
-  ])
+  await Promise.all([putUser('stranger'), putSecret(scenario, 'prod-cluster-ca-cert', { 'ca.crt': otherCa })])
   const connection = {
     bootstrapServers: kafka.servers('MTLS'),
     secretName: 'user',
@@ -146,24 +143,26 @@ test.concurrent('a KafkaUser certificate serves operator and sidecar, and is rot
   const app = await scenario.define('kafkajs', { replicas: 1, spec: { sessionTimeout, kafka: connection } })
   await app.createResource()
   await app.createStatefulSet()
-  await untilReason(app, 'AclMissing')
-  await until('the broker to refuse the app', () =>
-    app.runs(0).some(({ lines }) => /authoriz/i.test(JSON.stringify(lines))),
-  )
+  const hasPrinted = (pattern: RegExp) => () => pattern.test(JSON.stringify(scenario.output.runs))
+  // The kubelet renews a pod's Secret files about once a minute, or when the pod changes.
+  const untilRenewed = (what: string, check: () => unknown) => {
+    const touch = () =>
+      kube.patch(ref('Pod', scenario.namespace, 'app-0'), { metadata: { annotations: { touched: `${Date.now()}` } } })
+    return until(what, () => touch().then(check), { intervalMs: 2000 })
+  }
+  await untilReason(app, 'CertificateUntrusted')
+  await until('the sidecar to refuse the broker', hasPrinted(/Give the brokers' CA/))
   const { uid } = app.pod(0).metadata
 
+  // As while Strimzi replaces its CA's key: the brokers present a CA that is under a new name.
+  const authorities = { 'ca.crt': otherCa, 'ca-2026-01-31T10-00-00Z.crt': kafka.identity('ca').cert }
+  await putSecret(scenario, 'prod-cluster-ca-cert', authorities)
+  await untilReason(app, 'AclMissing')
+  await untilRenewed('the broker to refuse the app', hasPrinted(/authoriz/i))
+  expect(app.pod(0).spec.containers[0].volumeMounts).toBeUndefined()
+
   await putUser('operator')
-  // The kubelet renews a pod's Secret files about once a minute, or when the pod changes.
-  await until(
-    'the app to join',
-    async () => {
-      await kube.patch(ref('Pod', scenario.namespace, 'app-0'), {
-        metadata: { annotations: { touched: `${Date.now()}` } },
-      })
-      return (await scenario.group.instanceIds()).length === 1
-    },
-    { intervalMs: 2000 },
-  )
+  await untilRenewed('the app to join', async () => (await scenario.group.instanceIds()).length === 1)
   await scenario.settled(1)
   expect(app.pod(0)).toMatchObject({ metadata: { uid }, status: { initContainerStatuses: [{ restartCount: 0 }] } })
   await expectSeatKeptAndReleased(scenario, app)

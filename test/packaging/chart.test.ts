@@ -108,6 +108,7 @@ test('the operator has these permissions and no others', () => {
     '* consumergroups/status patch',
     '* deployments get',
     '* events create',
+    '* limitranges,resourcequotas list',
     '* mutatingwebhookconfigurations[seatkeeper] get,patch',
     '* namespaces[kube-system] get',
     '* nodes get',
