@@ -10,11 +10,13 @@ import { Channel } from './channel/channel.ts'
 import { Cache } from './kubernetes/cache.ts'
 import { Election, type Term } from './kubernetes/election.ts'
 import { Connections } from './kubernetes/secrets.ts'
+import { SidecarRoom } from './kubernetes/sidecar-room.ts'
 import { Workloads } from './kubernetes/workloads.ts'
 import { listenEverywhere } from './listen.ts'
 import { Metrics } from './metrics.ts'
 import { reconcileAll } from './reconcile-all.ts'
 import { admitter } from './webhook/admission.ts'
+import { isUsable } from './webhook/certificates.ts'
 import { serveWebhook } from './webhook/server.ts'
 import { keepTrust, readKeyPair, serviceHostOf, type Trust } from './webhook/trust.ts'
 
@@ -58,7 +60,7 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
 
   // Watches, admissions and the Lease never queue behind the controller's requests.
   const urgent = new Api()
-  const api = new Api(controllerSockets)
+  const api = new Api({ maxSockets: controllerSockets })
   const cache = new Cache()
   const connections = new Connections(urgent)
   const clusterName = settings.clusterName ?? (await clusterNameOf(urgent))
@@ -67,13 +69,14 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   const { certificateDir, channelPort: port, podLogs } = settings
   const channel = port ? new Channel({ host: serviceHostOf(settings), port }, cache, metrics.registry, log) : undefined
   const sidecar = (): SidecarSettings => ({ ...settings.sidecar, channel: channel?.settings })
+  const room = new SidecarRoom(urgent, settings.sidecar.resources)
   const stopWebhook = await serveWebhook(
     {
       port: settings.webhookPort,
-      admit: admitter({ api: urgent, cache, connections, clusterName, sidecar }),
+      admit: admitter({ api: urgent, cache, connections, clusterName, sidecar, room }),
       async keyPair() {
         const pair = await (certificateDir ? readKeyPair(certificateDir) : keepTrust(urgent, settings))
-        channel?.present(pair)
+        if (isUsable(pair)) channel?.present(pair)
         return pair
       },
       refreshMs: Math.min(trustRefreshMs, settings.certificateLifetime / 20),
@@ -86,7 +89,10 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   log.info({ clusterName }, 'Serving the webhook')
 
   const webhookReady = (): boolean => performance.now() - readyAt >= webhookSettleMs
-  const workloads = new Workloads(api, cache, { reportsOf: (pods) => channel?.reportsOf(pods) ?? new Map(), podLogs })
+  const workloads = new Workloads(api, cache, room, {
+    reportsOf: (pods) => channel?.reportsOf(pods) ?? new Map(),
+    podLogs,
+  })
   const lead = (term: Term): void => {
     channel?.serve(term.signal)
     reconcileAll({ api, cache, workloads, connections, metrics, log, clusterName, webhookReady }, term)

@@ -61,6 +61,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
+  # To fit the sidecar into a pod, and to replace no pod that would then be refused.
+  - apiGroups: [""]
+    resources: [limitranges, resourcequotas]
+    verbs: [list]
   # The readiness gate.
   - apiGroups: [""]
     resources: [pods/status]

@@ -43,7 +43,9 @@ export class Channel {
     this.#log = log
     this.#sidecars = new Sidecars({
       // Its own connections, so that a crowd of callers delays no other request.
-      identify: identifier(new Api(reviewSockets), address.host, (namespace, name) => cache.pod(namespace, name)),
+      identify: identifier(new Api({ maxSockets: reviewSockets }), address.host, (namespace, name) =>
+        cache.pod(namespace, name),
+      ),
       onChange: ({ namespace, name }) => cache.touch(namespace, name),
       onRejection: (reason, error) => this.#count(reason, error),
     })

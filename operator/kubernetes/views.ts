@@ -6,6 +6,7 @@ import type {
   V1StatefulSet,
 } from '@kubernetes/client-node'
 import type { StoredResource } from '../../reconciler/ports.ts'
+import type { PodSpec } from '../../seats/admission/pod-manifest.ts'
 import type { Spec } from '../../seats/model/resource.ts'
 import type { Status } from '../../seats/model/status.ts'
 import {
@@ -17,7 +18,11 @@ import {
   type StatefulSet,
 } from '../../seats/model/workload.ts'
 
-export type PodView = Pod & { namespace: string }
+export type PodView = Pod & {
+  namespace: string
+  /** Kept only for a pod that lacks injection, to tell whether its replacement would get a sidecar. */
+  uninjectedSpec?: PodSpec
+}
 export type StatefulSetView = StatefulSet & { namespace: string; selector: string; pods: number }
 export type ResourceObject = KubernetesObject & { spec: Spec; status?: Status }
 
@@ -67,6 +72,7 @@ export function podOf({ metadata = {}, spec, status }: V1Pod): PodView | undefin
     ready: conditions.get('Ready') === 'True',
     labelled: metadata.labels?.[enabledLabel] === 'true',
     instanceId: noted[annotations.instanceId],
+    uninjectedSpec: noted[annotations.instanceId] === undefined ? spec : undefined,
     sessionTimeoutMs: Number.parseInt(noted[annotations.sessionTimeoutMs] ?? '', 10) || undefined,
     injections: Object.fromEntries(noted[annotations.injections]?.split(',').map((entry) => entry.split('=')) ?? []),
     shutGates: gates
