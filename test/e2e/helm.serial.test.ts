@@ -1,6 +1,7 @@
 import { X509Certificate } from 'node:crypto'
 import { execa } from 'execa'
 import { installChart } from '../lab/lab.ts'
+import { untilReporting } from './harness/channel.ts'
 import { instanceIdOf, isReady, kube, operatorPods, RELEASE, ref, test, until } from './harness/index.ts'
 import { metricOf, untilLeader } from './harness/leader.ts'
 import { pinned } from './harness/story.ts'
@@ -8,11 +9,20 @@ import { openTurnstile } from './harness/turnstile.ts'
 
 const SHORT_LIVED = ['--set-json', 'env=[{"name":"SEATKEEPER_CERTIFICATE_LIFETIME","value":"32s"}]']
 
+const expiriesIn = (bundle: string) =>
+  bundle.split(/(?=-----BEGIN)/).map((pem) => Date.parse(new X509Certificate(pem).validTo))
+
 /** When each certificate that the API server trusts expires. */
 async function trusted() {
   const { webhooks } = await kube.get(ref('MutatingWebhookConfiguration', undefined, RELEASE))
-  const pems = atob(webhooks[0].clientConfig.caBundle).split(/(?=-----BEGIN)/)
-  return pems.map((pem) => Date.parse(new X509Certificate(pem).validTo))
+  return expiriesIn(atob(webhooks[0].clientConfig.caBundle))
+}
+
+/** The same for those that a pod's sidecar would trust after a restart. */
+async function trustedBy({ metadata: { namespace, name, uid } }: any) {
+  const read = `fs.readFileSync('/dev/shm/seatkeeper-${uid}/operator-ca.pem', 'utf8')`
+  const { stdout } = await execa`kubectl exec -n ${namespace} ${name} -c seatkeeper -- /nodejs/bin/node -p ${read}`
+  return expiriesIn(stdout)
 }
 
 /** When the certificate that each replica serves expires. */
@@ -59,6 +69,7 @@ test('an upgrade restarts no consumer, a renewal fails no admission, and consume
   const replaced = async () => (await operatorPods()).every(({ metadata }) => !replicas.includes(metadata.uid))
   expect(await admissionsUntil('new replicas', replaced)).not.toContain(false)
   await upgrade
+  await untilReporting(scenario, 2)
 
   await kube.delete(ref('Secret', RELEASE, `${RELEASE}-webhook`))
   const shortLived = async () => [...(await served()), ...(await trusted())].every((at) => at < Date.now() + 60_000)
@@ -69,6 +80,7 @@ test('an upgrade restarts no consumer, a renewal fails no admission, and consume
   const injected = await admissionsUntil('the first certificate to be out of use', renewed)
   expect(injected.length).toBeGreaterThan(10)
   expect(injected).not.toContain(false)
+  expect((await trustedBy(app.pod(0))).filter((at) => at > first && at < Date.now() + 60_000)).not.toEqual([])
 
   expect([0, 1].map((ordinal) => app.runs(ordinal).length)).toEqual([1, 1])
   expect(group.rebalances()).toBe(rebalances)

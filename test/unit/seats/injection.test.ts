@@ -24,14 +24,14 @@ const template = () => ({
   },
 })
 
-function admit(claimants, connection?, pod: any = template()) {
+function admit(claimants, connection?, pod: any = template(), channel?) {
   const injection = injectionFor(
     claimants,
     { statefulSet: 'app', ordinal: 4 },
     { cluster: 'c', connection, now: START },
   )
   const patched = structuredClone(pod)
-  for (const { path, value } of JSON.parse(JSON.stringify(patchFor(pod, injection, settings).patch))) {
+  for (const { path, value } of JSON.parse(JSON.stringify(patchFor(pod, injection, { ...settings, channel }).patch))) {
     const keys = path.split('/').slice(1)
     keys.slice(0, -1).reduce((parent, key) => parent[key], patched)[keys.at(-1)] = value
   }
@@ -101,6 +101,19 @@ test('a spec without sidecar has the digest that running pods carry, and one wit
     '012f728f',
   ])
   expect(digestOf({ mode: 'Proxy', sidecar })).not.toBe('012f728f')
+})
+
+test('a second admission leaves the channel as the first made it, or takes it back with the sidecar', () => {
+  const claimants = [resourceWith({ mode: 'Proxy' })]
+  const channel = { host: 'keeper.ops.svc', port: 9444, authorities: 'PEM' }
+  const [pod, bare] = [admit(claimants, plain, template(), channel), admit(claimants, plain)]
+  expect(pod.spec.volumes).toMatchObject([{ name: 'seatkeeper-channel' }])
+  expect(admit(claimants, plain, pod, { ...channel, authorities: 'NEXT' })).toEqual(pod)
+  expect(admit(claimants, plain, pod)).toEqual(pod)
+  expect(admit(claimants, plain, bare, channel)).toEqual(bare)
+
+  pod.spec.hostNetwork = true
+  expect(admit(claimants, plain, pod, channel).spec).toMatchObject({ initContainers: [], volumes: [] })
 })
 
 test('a group id stays text on the way to the sidecar', () => {
