@@ -8,9 +8,11 @@ const groups = {
   mutatingwebhookconfigurations: '/apis/admissionregistration.k8s.io/v1',
   tokenreviews: '/apis/authentication.k8s.io/v1',
   events: '/api/v1',
+  limitranges: '/api/v1',
   namespaces: '/api/v1',
   nodes: '/api/v1',
   pods: '/api/v1',
+  resourcequotas: '/api/v1',
   secrets: '/api/v1',
 }
 

@@ -8,7 +8,8 @@ import { enabledLabel, type Pod } from '../../seats/model/workload.ts'
 import { ReadCache } from '../read-cache.ts'
 import type { Cache } from './cache.ts'
 import { Exits, mayExitUnreported } from './exits.ts'
-import { podOf, type StatefulSetView, statefulSetOf } from './views.ts'
+import type { SidecarRoom } from './sidecar-room.ts'
+import { type PodView, podOf, type StatefulSetView, statefulSetOf } from './views.ts'
 
 /** What is known of pods beyond their status. */
 export interface Insight {
@@ -31,17 +32,19 @@ export class Workloads {
   readonly #cache: Cache
   readonly #insight: Insight
   readonly #exits: Exits
+  readonly #room: SidecarRoom
   readonly #facts = new ReadCache<boolean>()
   readonly #unlabelled = new ReadCache<Pod[]>({ fallbackMs: 30_000 })
 
-  constructor(api: Api, cache: Cache, insight: Insight) {
+  constructor(api: Api, cache: Cache, room: SidecarRoom, insight: Insight) {
+    this.#room = room
     this.#insight = insight
     this.#api = api
     this.#cache = cache
     this.#exits = new Exits(api)
   }
 
-  watched(resource: Resource, names = setNamesOf(resource)): { statefulSets: StatefulSetView[]; pods: Pod[] } {
+  watched(resource: Resource, names = setNamesOf(resource)): { statefulSets: StatefulSetView[]; pods: PodView[] } {
     const { namespace, name } = resource
     return { statefulSets: this.#cache.statefulSets(namespace, names), pods: this.#cache.pods(namespace, names, name) }
   }
@@ -49,7 +52,8 @@ export class Workloads {
   async read(resource: Resource): Promise<Workload> {
     const { namespace, spec, status } = resource
     const names = setNamesOf(resource)
-    const { statefulSets, pods: labelled } = this.watched(resource, names)
+    const { statefulSets, pods: watched } = this.watched(resource, names)
+    const labelled = await this.#room.explain(watched, resource, this.#cache.rivalsOf(resource))
     const adopting = status?.seats.some(({ state, uninjected }) => state === 'Unmanaged' || uninjected) ?? true
     const incomplete = statefulSets.filter((set) => {
       const cached = labelled.filter((pod) => setNameOf(pod.name) === set.name).length
@@ -91,9 +95,10 @@ export class Workloads {
     ])
     for (const { name, item, version } of sets) this.#cache.confirmStatefulSet(namespace, name, item, version)
     for (const { name, item, version } of fresh) this.#cache.confirmPod(namespace, name, item, version)
+    const obstacleOf = ({ uid }: Pod) => workload.pods.find((known) => known.uid === uid)?.sidecarObstacle
     const pods = [
       ...workload.pods.filter(({ name }) => !named.has(name)),
-      ...fresh.flatMap(({ item }) => (item ? this.#exits.applyTo(item) : [])),
+      ...fresh.flatMap(({ item }) => (item ? { ...this.#exits.applyTo(item), sidecarObstacle: obstacleOf(item) } : [])),
     ]
     return {
       deployments: workload.deployments,

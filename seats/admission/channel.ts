@@ -1,3 +1,5 @@
+import type { ContainerManifest, Named } from './pod-manifest.ts'
+
 /** How a sidecar finds and recognises the operator. Nothing here is secret, since anyone may read it in a pod. */
 export interface ChannelSettings {
   /** The operator's Service, which is also the name in its certificate and the audience of the token. */
@@ -8,11 +10,11 @@ export interface ChannelSettings {
 }
 
 interface Sidecar {
-  container: { args?: string[]; env?: object[]; volumeMounts?: object[] }
-  volumes: { name: string }[]
+  container: ContainerManifest
+  volumes: Named[]
 }
 
-const name = 'seatkeeper-channel'
+export const channelVolume = 'seatkeeper-channel'
 const mountPath = '/var/run/seatkeeper/channel'
 /** The kubelet renews the token well before this. */
 const expirationSeconds = 3600
@@ -25,12 +27,12 @@ export function withChannel(sidecar: Sidecar, channel: ChannelSettings | undefin
   if (!channel) return sidecar
   const { args = [], env = [], volumeMounts = [] } = sidecar.container
   const token = { path: 'token', audience: channel.host, expirationSeconds }
-  const volume = { name, projected: { sources: [{ serviceAccountToken: token }] } }
+  const volume = { name: channelVolume, projected: { sources: [{ serviceAccountToken: token }] } }
   const container = {
     ...sidecar.container,
     args: [...args, `--operator=${channel.host}:${channel.port}`, `--operator-token=${mountPath}/${token.path}`],
     env: [...env, { name: 'SEATKEEPER_OPERATOR_CA', value: channel.authorities }],
-    volumeMounts: [...volumeMounts, { name, mountPath, readOnly: true }],
+    volumeMounts: [...volumeMounts, { name: channelVolume, mountPath, readOnly: true }],
   }
   return { container, volumes: [...sidecar.volumes, volume] }
 }

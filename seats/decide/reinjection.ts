@@ -22,7 +22,7 @@ type Wanted = Pick<Entry, 'name' | 'pod' | 'wantedBy'>
 type Live = Wanted & { pod: Pod }
 
 const isLive = (entry: Wanted): entry is Live => entry.pod !== undefined && entry.pod.deletedAt === undefined
-const hasMissed = ({ pod }: Live): boolean => pod.labelled && pod.instanceId === undefined
+const hasMissed = ({ pod }: Live): boolean => pod.labelled && pod.instanceId === undefined && !pod.sidecarObstacle
 
 /** A pod that works is left alone. One that does not is replaced if a new one would be injected differently. */
 function isOutdated({ pod, situation, restart }: Seat, { sizing, sessionTimeoutMs }: Sized, world: Context): boolean {

@@ -1,4 +1,4 @@
-import { variableNames } from '../../admission/injection.ts'
+import { variableNames } from '../../admission/variables.ts'
 import type { Observed } from '../../model/context.ts'
 import { formatDuration } from '../../model/duration.ts'
 import { crashLoop, notCreated } from '../../observe/obstacles.ts'

@@ -67,6 +67,17 @@ export function injectionFindings({ missed, missedAgain }: Reinjection): Finding
   )
 }
 
+function sidecarFindings({ pods }: World): Finding[] {
+  const obstacle = pods.find(({ sidecarObstacle }) => sidecarObstacle)?.sidecarObstacle
+  const names = pods.filter((pod) => obstacle && pod.sidecarObstacle === obstacle).map(({ name }) => name)
+  return about(
+    names.sort(),
+    'Stalled',
+    'NoSidecar',
+    (some) => `${some} has no sidecar and is left as it is. ${obstacle}`,
+  )
+}
+
 function protocolFindings({ kafka, resource: { spec } }: World): Finding[] {
   const mismatch = (message: string): Finding[] => [{ reason: 'ProtocolMismatch', severity: 'Stalled', message }]
   if (kafka?.protocol === 'Other')
@@ -82,7 +93,7 @@ function protocolFindings({ kafka, resource: { spec } }: World): Finding[] {
 export const setupFindings = (world: World): Finding[] => [
   ...protocolFindings(world),
   ...workloadFindings(world),
-  ...problemFindings(world),
+  ...problemFindings(world), ...sidecarFindings(world),
 ]
 
 /** Why this resource must act on nothing, if it must. */

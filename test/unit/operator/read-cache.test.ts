@@ -91,7 +91,7 @@ describe('a Secret', () => {
 test('a node that can no longer be read no longer counts as lost', async () => {
   const get = vi.fn().mockResolvedValue({ status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } })
   const workload: any = { statefulSets: [], pods: [{ name: 'app-0', node: 'worker', ready: false }] }
-  const workloads = new Workloads({ get } as any, {} as any, { reportsOf: () => new Map() })
+  const workloads = new Workloads({ get } as any, {} as any, {} as any, { reportsOf: () => new Map() })
   const lost = async () => (await workloads.confirm('shop', workload, [])).unreachableNodes
   expect(await lost()).toEqual(['worker'])
   get.mockRejectedValue(new ApiError(503, 'unavailable'))
