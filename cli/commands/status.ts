@@ -1,10 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, Option } from 'commander'
 import { stringify } from 'yaml'
-import { isRetriable } from '../../kubernetes/api.ts'
 import type { KubeOptions } from '../../kubernetes/kubeconfig.ts'
 import { connect } from '../../status/cluster.ts'
 import { exitCodeFor, healthOf, type Snapshot } from '../../status/health.ts'
+import { changes } from '../../status/watch.ts'
 import { addKubeOptions } from '../kube-options.ts'
 import { detail, overview } from '../output/status.ts'
 import { paintFor, printable, printableLines } from '../output/terminal.ts'
@@ -14,8 +13,6 @@ interface Options extends KubeOptions {
   output?: 'json' | 'yaml'
   watch?: boolean
 }
-
-const watchIntervalMs = 2000
 
 function render(snapshots: Snapshot[], named: boolean, { output, allNamespaces = false }: Options): string {
   const items = snapshots.map(({ object }) => object)
@@ -29,25 +26,6 @@ function render(snapshots: Snapshot[], named: boolean, { output, allNamespaces =
   const paint = paintFor(process.stdout)
   const lines = named ? snapshots.flatMap((each) => detail(each, paint)) : overview(snapshots, allNamespaces, paint)
   return lines.join('\n')
-}
-
-/** Asks again and again, which outlives an API server's restart, and shows only what changed. */
-async function watch(first: Snapshot[], observe: () => Promise<Snapshot[]>, show: (snapshots: Snapshot[]) => void) {
-  const essence = (snapshots: Snapshot[]) =>
-    JSON.stringify(snapshots.map((each) => [each.object, healthOf(each).state]))
-  let shown = essence(first)
-  for (;;) {
-    await sleep(watchIntervalMs)
-    try {
-      const snapshots = await observe()
-      if (essence(snapshots) !== shown) show(snapshots)
-      shown = essence(snapshots)
-    } catch (error) {
-      if (!isRetriable(error)) throw error
-      if (shown !== error.message) console.error(`seatkeeper: ${printable(error.message)}; trying again`)
-      shown = error.message
-    }
-  }
 }
 
 async function status(name: string | undefined, options: Options): Promise<void> {
@@ -66,7 +44,11 @@ async function status(name: string | undefined, options: Options): Promise<void>
   const snapshots = await observe()
   show(snapshots)
   process.exitCode = exitCodeFor(snapshots.map(healthOf))
-  if (options.watch) await watch(snapshots, observe, show)
+  if (!options.watch) return
+  for await (const change of changes(snapshots, observe)) {
+    if (change instanceof Error) console.error(`seatkeeper: ${printable(change.message)}; trying again`)
+    else show(change)
+  }
 }
 
 export function define(command: Command): void {

@@ -1,9 +1,10 @@
+import { counted } from '../../seats/model/counted.ts'
 import { formatDuration } from '../../seats/model/duration.ts'
 import type { Comparison } from '../../simulator/forecast/forecast.ts'
 import { type ScenarioName, type Setup, setups } from '../../simulator/forecast/question.ts'
 import type { Origin } from '../../simulator/manifests/assumptions.ts'
 import type { Report } from '../../simulator/manifests/simulate.ts'
-import { type Cell, counted, type Paint, printable, table } from './terminal.ts'
+import { type Cell, type Paint, printable, table } from './terminal.ts'
 
 const setupWords: Record<Setup, string> = {
   dynamic: 'dynamic members',

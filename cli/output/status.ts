@@ -1,7 +1,8 @@
+import { counted } from '../../seats/model/counted.ts'
 import { formatDuration } from '../../seats/model/duration.ts'
 import type { SeatRecord, Status } from '../../seats/model/status.ts'
 import { type Health, healthOf, type Snapshot } from '../../status/health.ts'
-import { ago, type Cell, counted, type Paint, printable, type Style, table } from './terminal.ts'
+import { ago, type Cell, type Paint, printable, type Style, table } from './terminal.ts'
 
 const healthStyles: Record<Health['state'], Style> = {
   Ready: 'green',

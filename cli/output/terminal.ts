@@ -38,5 +38,3 @@ export function ago(time: string, now: number): string {
   if (seconds < 7200) return `${Math.floor(seconds / 60)}m ago`
   return seconds < 172_800 ? `${Math.floor(seconds / 3600)}h ago` : `${Math.floor(seconds / 86_400)}d ago`
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`

@@ -1,4 +1,4 @@
-import { counted } from '../../cli/output/terminal.ts'
+import { counted } from '../../seats/model/counted.ts'
 import type { SeatRecord, Status } from '../../seats/model/status.ts'
 import { type Health, healthOf, type LivePod, podNamed, type Snapshot } from '../../status/health.ts'
 
