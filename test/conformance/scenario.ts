@@ -21,13 +21,3 @@ export async function perform(play: Play, address: string, beat = 10_000) {
     stage.close()
   }
 }
-
-/**
- * For a scenario about deadlines. A machine that stalls for a beat spoils one, so a failed attempt is repeated more
- * slowly. A wrong rule fails at every pace.
- */
-export function atSomePace<Result>(attempt: (beat: number) => Promise<Result>) {
-  return attempt(1000)
-    .catch(() => attempt(3000))
-    .catch(() => attempt(8000))
-}

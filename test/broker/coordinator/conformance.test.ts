@@ -3,8 +3,9 @@ import { serve } from '../../../coordinator/server/server.ts'
 import { describeGroups, findCoordinator } from '../../../protocol/apis/index.ts'
 import { Connection } from '../../conformance/connection.ts'
 import { faults, serverWith } from '../../conformance/faults.ts'
+import { paced, watchStalls } from '../../conformance/pace.ts'
 import { classicWalk, consumerWalk } from '../../conformance/random-walks.ts'
-import { atSomePace, type Play, perform } from '../../conformance/scenario.ts'
+import { type Play, perform } from '../../conformance/scenario.ts'
 import { deadlines, untimed } from '../../conformance/scenarios/index.ts'
 import { kafkaOnly, settings, topics } from '../../conformance/setting.ts'
 import { type Kafka, startKafka } from '../../lab/kafka/index.ts'
@@ -14,6 +15,7 @@ vi.setConfig({ maxConcurrency: 32 })
 const seeds = Array.from({ length: Number(process.env.CONFORMANCE_WALKS ?? 6) }, (_, i) => i + 1)
 let kafka: Kafka
 let engine: string
+let stalls: ReturnType<typeof watchStalls>
 
 beforeAll(async () => {
   kafka = await startKafka({ config: { ...settings, ...kafkaOnly } })
@@ -25,13 +27,13 @@ beforeAll(async () => {
     return (await connection.send(describeGroups, 5, { groups: ['first'] })).groups[0]!.errorCode === 0
   }
   await vi.waitUntil(isLoaded, { timeout: 120_000 })
-  connection.close()
+  stalls = watchStalls(isLoaded)
   const server = await serve({ settings, topics })
   engine = `${server.host}:${server.port}`
   return server.close
 })
 
-afterAll(() => kafka?.stop())
+afterAll(() => Promise.resolve(stalls?.stop()).finally(() => kafka?.stop()))
 
 async function compare(play: Play, beat?: number) {
   const onKafka = perform(play, kafka.bootstrap, beat).catch((cause) =>
@@ -49,7 +51,9 @@ describe('the engine answers as Apache Kafka does', () => {
     test.concurrent.for(Object.keys(untimed))('%s', (name) => compare(untimed[name]!))
   })
   describe('over time', () => {
-    test.concurrent.for(Object.keys(deadlines))('%s', (name) => atSomePace((beat) => compare(deadlines[name]!, beat)))
+    test.concurrent.for(Object.keys(deadlines))('%s', (name) =>
+      paced(name, stalls.longestStall, (beat) => compare(deadlines[name]!, beat)),
+    )
   })
   describe('at random', () => {
     test.concurrent.for(seeds)('classic walk %i', (seed) => compare(classicWalk(seed)))
@@ -63,7 +67,7 @@ describe('the suite fails if', () => {
     const server = await (await serverWith(fault))({ settings, topics })
     const play = untimed[caughtBy] ?? deadlines[caughtBy]!
     const [theirs, ours] = await Promise.all([
-      atSomePace((beat) => perform(play, kafka.bootstrap, beat)),
+      paced(caughtBy, stalls.longestStall, (beat) => perform(play, kafka.bootstrap, beat)),
       perform(play, `${server.host}:${server.port}`, 3000).catch((error) => error),
     ]).finally(server.close)
     if (ours instanceof Error) expect(ours.name).toBe('AssertionError')
