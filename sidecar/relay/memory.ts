@@ -1,6 +1,6 @@
 /** Plain TCP can take a whole fetch in one read, which costs far less CPU than many small ones. */
 const largeBufferBytes = 1 << 20
-const largeBuffers = 32
+const largeBuffers = 16
 /** For responses that are read whole. Each exists twice while it is rewritten. */
 const collectedBytes = 8 << 20
 /** A response up to this size is collected without asking. */

@@ -33,6 +33,7 @@ export class PlainReadBuffers implements ReadBuffers {
   readonly #memory: Memory
   readonly #small = Buffer.allocUnsafeSlow(smallBytes)
   #large: Buffer | undefined
+  #frameBytes = 0
 
   constructor(memory: Memory) {
     this.#memory = memory
@@ -43,10 +44,13 @@ export class PlainReadBuffers implements ReadBuffers {
   }
 
   read(length: number, toCome: number, writePending: boolean): void {
+    this.#frameBytes += length
+    const wasLarge = this.#frameBytes > smallBytes
+    if (toCome === 0) this.#frameBytes = 0
     if (writePending) return
     if (toCome > smallBytes) this.#large ??= this.#memory.lend()
     // One large response is usually followed by another.
-    else if (toCome === 0 && !(length > smallBytes && this.#memory.plentiful)) this.release()
+    else if (toCome === 0 && !(wasLarge && this.#memory.plentiful)) this.release()
   }
 
   release(): void {

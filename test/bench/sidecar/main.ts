@@ -72,6 +72,30 @@ async function memory(source: string): Promise<Figures> {
   return { ...compared('idle MiB', idle, 'Node', floor), ...compared('peak MiB', peak, 'Node', floor) }
 }
 
+/** Each consumer has a connection that idles and one that fetches 8 MB at a time, and stalls now and then. */
+async function crowd(source: string): Promise<Figures> {
+  const figures: Figures = {}
+  for (const consumers of [48, 480]) {
+    const sidecar = await startSidecar(source)
+    const open = (bytes: number) => Promise.all(Array.from({ length: consumers }, () => fetcher(sidecar.port, bytes)))
+    const [idlers, readers] = [await open(100), await open(8e6)]
+    await Promise.all(idlers.map((idler) => idler.next()))
+    const began = performance.now()
+    const reading = readers.map(async ({ socket, next }, index) => {
+      for (let round = 0; round < 4; round++) {
+        if ((index + round) % 2 === 0) setTimeout(socket.pause().resume.bind(socket), 200)
+        await next()
+      }
+    })
+    await Promise.all(reading)
+    figures[`${consumers} consumers: MB/s`] = (consumers * 4 * 8 * 1000) / (performance.now() - began)
+    figures[`${consumers} consumers: peak MiB`] = sidecar.megabytes('VmHWM')
+    for (const { socket } of [...idlers, ...readers]) socket.destroy()
+    await sidecar.stop()
+  }
+  return figures
+}
+
 async function start(source: string): Promise<Figures> {
   const [ours, theirs] = [[] as number[], [] as number[]]
   for (let count = 0; count < 7; count++) {
@@ -83,7 +107,7 @@ async function start(source: string): Promise<Figures> {
   return compared('start ms', percentile(ours, 0.5), 'Node', percentile(theirs, 0.5))
 }
 
-const rows = { cpu, latency, memory, start, throughput }
+const rows = { cpu, latency, memory, crowd, start, throughput }
 const asked = process.argv.slice(2)
 if (asked.some((name) => !Object.hasOwn(rows, name))) throw new Error(`The rows are ${Object.keys(rows).join(', ')}.`)
 

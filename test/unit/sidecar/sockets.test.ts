@@ -159,7 +159,7 @@ test('more readers than there are large buffers each get their own bytes, stalle
   let served = 0
   const { client, plateau } = await stage((socket) => replying(noise.subarray(served, size + served++))(socket))
   const apps: WireClient[] = []
-  for (let count = 1; count <= 40; count++) {
+  for (let count = 1; count <= 20; count++) {
     apps.push(await client())
     await eventually(() => expect(served).toBe(count))
   }
