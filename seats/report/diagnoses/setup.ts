@@ -93,7 +93,8 @@ function protocolFindings({ kafka, resource: { spec } }: World): Finding[] {
 export const setupFindings = (world: World): Finding[] => [
   ...protocolFindings(world),
   ...workloadFindings(world),
-  ...problemFindings(world), ...sidecarFindings(world),
+  ...problemFindings(world),
+  ...sidecarFindings(world),
 ]
 
 /** Why this resource must act on nothing, if it must. */
