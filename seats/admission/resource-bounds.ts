@@ -129,10 +129,12 @@ export function admits(bounds: Bounds, sidecar: Amounts): boolean {
 /** The most that the sidecar may have. */
 function roomIn({ container, pod, podLevel, running }: Bounds): Required<Amounts> {
   const [containerMax, podMax] = [container.max ?? Infinity, pod.max ?? Infinity]
-  return {
-    request: Math.min(containerMax, (podLevel.request ?? podMax) - (running.request ?? 0)),
-    limit: Math.min(containerMax, podLevel.limit ?? podMax - (running.limit ?? 0)),
-  }
+  const podRequest = podLevel.request ?? podMax
+  const request = Math.min(containerMax, podRequest - (running.request ?? 0))
+  const coveredBy = (amount: number, ratio?: number): number =>
+    ratio === undefined ? Infinity : Math.floor((amount * ratio) / 1000)
+  const inPod = podLevel.limit ?? Math.min(podMax, coveredBy(podRequest, pod.ratio)) - (running.limit ?? 0)
+  return { request, limit: Math.min(containerMax, inPod, coveredBy(request, container.ratio)) }
 }
 
 /** The request that keeps the container's and the pod's ratio under this limit. */
@@ -142,15 +144,13 @@ function requestFor(bounds: Bounds, limit: number): number {
   return Math.max(leastRequest(limit, bounds.container.ratio), lacking)
 }
 
-/** The amounts nearest to those wanted, if the bounds leave any. A request that equals its limit goes on doing so. */
-export function nearest(bounds: Bounds, wanted: Amounts): Amounts | undefined {
+/** The amounts nearest to those wanted, if the bounds leave any. With `equal`, request and limit move together. */
+export function nearest(bounds: Bounds, wanted: Amounts, equal: boolean): Amounts | undefined {
   const room = roomIn(bounds)
-  const { min = 0, ratio = Infinity } = bounds.container
+  const { min = 0 } = bounds.container
   const clamp = (amount: number | undefined, from: number, to: number): number | undefined =>
     amount === undefined ? undefined : Math.max(0, Math.min(Math.max(amount, from), to))
-  const stretch = wanted.request === wanted.limit ? 1000 : ratio
-  const covered = stretch === Infinity ? Infinity : Math.floor((room.request * stretch) / 1000)
-  const limit = clamp(wanted.limit, min, Math.min(room.limit, covered))
+  const limit = clamp(wanted.limit, min, Math.min(room.limit, equal ? room.request : Infinity))
   const request = clamp(
     wanted.request,
     Math.max(min, requestFor(bounds, limit ?? 0)),

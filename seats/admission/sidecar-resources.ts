@@ -54,7 +54,8 @@ function fallbackOf(
   // A busy app needs a busy sidecar, which can use one core.
   const inProportion = name === 'cpu' ? Math.min(Math.floor((running.limit ?? 0) / 4), 1000) : 0
   return {
-    request: defaults.request ?? request,
+    // A LimitRange's default request is often its maximum, and would use up a pod-level request.
+    request: sizing === 'PodLevel' ? request : (defaults.request ?? request),
     limit: Math.max(defaults.limit ?? Math.max(limit, inProportion), floor),
   }
 }
@@ -78,7 +79,7 @@ function amountsFor(name: ResourceName, bounds: Bounds, sizing: Sizing, wishes: 
   if ((own.request ?? 0) > (own.limit ?? Infinity))
     return `spec.sidecar.resources requests more ${name} than its limit. Correct it.`
   const wanted = wantedOf(name, bounds, sizing, wishes)
-  const amounts = nearest(bounds, wanted)
+  const amounts = nearest(bounds, wanted, sizing === 'Guaranteed')
   const floor = Math.min(usual[name].floor, wanted.limit ?? Infinity)
   if (amounts && (amounts.limit ?? Infinity) >= floor) return amounts
   const need = formatAmount(Math.max(floor, bounds.container.min ?? 0), name)

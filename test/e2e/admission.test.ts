@@ -85,7 +85,7 @@ test.concurrent("a pod keeps its QoS class, and its sidecar has the ConsumerGrou
 
   const resources = { requests: { cpu: 1, memory: '200Mi' } }
   await app.configure({ sidecar: { resources, ports: { kafka: 9092, http: 9404 } } })
-  await until('every replica to have the new spec', async () =>
+  await until('the webhook to have the new spec', async () =>
     sidecarOf(await admit(burstable)).args.includes('--listen=9092'),
   )
   const own = { cpu: '1', memory: '200Mi' }
@@ -145,6 +145,11 @@ test.concurrent('the sidecar is fitted to each kind of bound, or left out where 
   expect((await resourcesIn(shared('100m'))).requests.cpu).toBe('50m')
   expect(sidecarOf(await admit(shared('99m')))).toBeUndefined()
 
+  // The API server sets this pod's own request to the app's, which leaves none for the sidecar.
+  await limit({ type: 'Container', max: { memory: '1Gi' } })
+  const capped = { ...burstable, pod: { resources: { limits: { memory: '768Mi' } } } }
+  expect(await resourcesIn(capped)).toEqual({ requests: { memory: '0' }, limits: { memory: '768Mi' } })
+
   await limit({ type: 'Container', maxLimitRequestRatio: { cpu: '2', memory: '2' } })
   expect(await resourcesIn(burstable)).toEqual({
     requests: { cpu: '125m', memory: '128Mi' },
@@ -160,11 +165,15 @@ test.concurrent('the sidecar is fitted to each kind of bound, or left out where 
 
 test.concurrent('random pods that random LimitRanges admit are admitted with injection too', async ({ scenario }) => {
   const { admit, attempt, limit, template } = await prepare(scenario)
+  // Half of all fields are left out. More bounds at once would refuse most pods even without injection.
+  const some = (fields: Record<string, fc.Arbitrary<unknown>>) =>
+    fc.record(
+      Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, fc.oneof(value, fc.constant(undefined))])),
+    )
   const amounts = (cpu: string[], memory: string[]) =>
-    fc.record({ cpu: fc.constantFrom(...cpu), memory: fc.constantFrom(...memory) }, { requiredKeys: [] })
-  const ratios = amounts(['1.1', '2', '4'], ['1', '1.5', '4'])
+    some({ cpu: fc.constantFrom(...cpu), memory: fc.constantFrom(...memory) })
+  const ratios = amounts(['1.1', '2', '4'], ['1.5', '2', '4'])
   const min = amounts(['10m', '100m'], ['16Mi', '50M'])
-  const some = (fields: Record<string, fc.Arbitrary<unknown>>) => fc.record(fields, { requiredKeys: [] })
   const ranges = fc.tuple(
     some({ min, max: amounts(['400m', '2'], ['200Mi', '1Gi']), maxLimitRequestRatio: ratios }),
     some({ min, max: amounts(['0.5', '4'], ['400Mi', '2G']), maxLimitRequestRatio: ratios }),
@@ -180,11 +189,7 @@ test.concurrent('random pods that random LimitRanges admit are admitted with inj
     app: fc.record({ resources }),
     pod: some({
       initContainers: init.map((each) => [{ name: 'init', image, securityContext, ...each }]),
-      resources: fc.constantFrom(
-        undefined,
-        { limits: { memory: '400Mi' } },
-        { limits: { cpu: '1' }, requests: { cpu: '500m' } },
-      ),
+      resources: fc.constantFrom({ limits: { memory: '400Mi' } }, { limits: { cpu: '1' }, requests: { cpu: '500m' } }),
     }),
   })
 
@@ -197,7 +202,13 @@ test.concurrent('random pods that random LimitRanges admit are admitted with inj
       if (!(await attempt(shape).catch(refused))) continue
       const story = JSON.stringify({ container, pod, shape })
       const injected = sidecarOf(await admit(shape).catch((cause) => Promise.reject(new Error(story, { cause }))))
-      if (!injected) expect(pod.max ?? shape.pod.resources, `Nothing bounds the whole pod in ${story}`).toBeDefined()
+      const needsRequest = JSON.stringify([
+        container.min,
+        container.maxLimitRequestRatio,
+        pod.maxLimitRequestRatio,
+      ]).includes(':')
+      const mayLackRoom = pod.max?.cpu ?? pod.max?.memory ?? (needsRequest && shape.pod.resources)
+      expect(injected ?? mayLackRoom, story).toBeTruthy()
       outcomes[injected ? 'injected' : 'leftOut']++
     }
   }
