@@ -688,7 +688,7 @@ spec:
                             items:
                               type: integer
                               format: int64
-                            description: How often each had been started at the last join.
+                            description: How often each had been started at the last join. 0 for one that holds no member.
                           rejoins:
                             type: integer
                             description: How many joins in a row have followed a restart of the consumer's container alone.

@@ -119,7 +119,9 @@ const seat = z.object({
   run: text("The consumer's last run to have started.").optional(),
   containers: z
     .object({
-      runs: z.array(z.int()).describe('How often each had been started at the last join.'),
+      runs: z
+        .array(z.int())
+        .describe('How often each had been started at the last join. 0 for one that holds no member.'),
       rejoins: count("How many joins in a row have followed a restart of the consumer's container alone."),
     })
     .describe('For a pod with several containers: what tells which of them is the consumer.')

@@ -1,6 +1,6 @@
 // Kafka does not say which of a pod's containers a member runs in. Status may go by a presumption, but a removal may not.
 import { memoryMs, type SeatMemory } from '../model/memory.ts'
-import { type Home, parseRunId, type Run, ranIn } from './runs.ts'
+import { type Home, parseRunId, type Run, ranIn, runIdOf } from './runs.ts'
 
 export interface Consumer {
   /** The latest run of the container that is presumed to hold the members. */
@@ -54,4 +54,25 @@ export function consumerIn(
   const { run, containers } = presume(home, before, evidence, now)
   const steady = runs.every((each, index) => each === run || (each.running && each.number === containers?.runs[index]))
   return { run, containers, sole: steady && (containers?.rejoins ?? 0) >= provingRejoins }
+}
+
+/**
+ * What a sidecar's connections add to a seat's record. A container that stops while they stay open holds no member. One
+ * that stops as they all close, while the presumed one runs on, is the consumer.
+ */
+export function reconsider(before: SeatMemory | undefined, { pod, runs, slots }: Home): SeatMemory | undefined {
+  if (!pod || !slots?.length || !before?.containers || !ranIn(before.run, pod)) return before
+  const known = before.containers.runs
+  const stopped = runs.map(
+    ({ id, running, number }, index) =>
+      id !== before.run && known[index] !== 0 && (!running || number !== known[index]),
+  )
+  const index = stopped.indexOf(true)
+  const [suspect, presumed] = [runs[index], runs.find(({ id }) => id === before.run)]
+  if (!suspect || !presumed?.running) return before
+  if (slots.every(({ state }) => state === 'Connected'))
+    return { ...before, containers: { runs: known.map((number, at) => (stopped[at] ? 0 : number)), rejoins: 0 } }
+  if (!slots.every(({ state }) => state === 'Disconnected')) return before
+  const run = runIdOf(pod, suspect.position, known[index] ?? 0)
+  return { ...before, run, joins: before.joins?.map((join) => (join.run === before.run ? { ...join, run } : join)) }
 }

@@ -1,5 +1,6 @@
 import type { Observed } from '../model/context.ts'
 import type { StatefulSet } from '../model/workload.ts'
+import { reconsider } from './containers.ts'
 import { type Fencing, fencingOf } from './fencing.ts'
 import { type Holders, holdersOf, type Neighbours, neighboursOf } from './holders.ts'
 import type { PodAhead } from './obstacles.ts'
@@ -32,9 +33,10 @@ function lostAtOf({ before }: Entry, home: Home, now: number): number | undefine
   return hadJoined && isRunning(restart ? restart.run : before.run, home) ? (lostAt ?? now) : undefined
 }
 
-function presenceOf(entry: Entry, neighbours: Neighbours, world: Observed): Presence {
+function presenceOf(listed: Entry, neighbours: Neighbours, world: Observed): Presence {
+  const home = homeOf(listed.pod, world)
+  const entry = home.runs.length > 1 ? { ...listed, before: reconsider(listed.before, home) } : listed
   const { pod, before, set } = entry
-  const home = homeOf(pod, world)
   const holders = holdersOf(entry, home, neighbours, world)
   const atHome = holders.members.some(({ holder }) => holder === 'Home')
   const joined = atHome && home.staying

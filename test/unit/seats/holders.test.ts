@@ -33,9 +33,22 @@ test('an app that never joins again beside a helper is not Ready, and with no re
   expect(story.ready).toBe('False ReplacementBlocked')
 })
 
-test("with the sidecar's word that it is disconnected, it is released after the patience", () => {
-  const story = new Story({ containers: ['app', 'shipper'], spec: proxy })
-  expect(releases(story.report(0, 'Disconnected').backOff(0).wait(31))).toHaveLength(1)
+test.each(orders)(
+  "among %j, the sidecar's word that it is disconnected has it released after the patience",
+  (containers) => {
+    const story = new Story({ containers, spec: proxy })
+    expect(story.report(0, 'Disconnected').backOff(0).wait(30)).toEqual([])
+    expect(story.ready).toBe('False ReplacementBlocked')
+    expect(releases(story.look())).toHaveLength(1)
+  },
+)
+
+test.each(orders)('among %j, a connection that closes beside a helper known to crash removes nobody', (containers) => {
+  const story = new Story({ containers, spec: proxy })
+  story.report(0, 'Connected').backOff(0, 'shipper').wait(2)
+  story.report(0, 'Disconnected').kafka.state = 'PreparingRebalance'
+  for (const seconds of [10, 40])
+    expect([...story.revive(0, 'shipper').look(), ...story.backOff(0, 'shipper').wait(seconds)]).toEqual([])
 })
 
 test.each(orders)('among %j, a helper that crash-loops removes nobody, and the seat ends up Seated', (containers) => {
