@@ -4,7 +4,7 @@ BENCH := node --import tsx test/bench
 VITEST := node_modules/.bin/vitest run
 MODULES := node_modules/.package-lock.json
 
-.PHONY: test check test-unit test-packaging test-broker test-matrix test-e2e demo bench lab-up lab-install lab-down
+.PHONY: test check test-unit test-packaging test-broker test-matrix test-e2e test-upgrade demo bench lab-up lab-install lab-down
 .NOTPARALLEL:
 
 test: check test-unit test-packaging test-broker
@@ -25,6 +25,11 @@ test-matrix: $(MODULES)
 test-e2e: $(MODULES)
 	.lab/exec $(VITEST) --project 'e2e*' $(FILES)
 
+# On that lab too: from the image and chart of an earlier commit, FROM, with consumers running.
+test-upgrade: $(MODULES)
+	node --import tsx test/upgrade/load.ts
+	.lab/exec $(VITEST) --project upgrade
+
 # BROKER=kafka uses Apache Kafka; KEEP=1 leaves the cluster up.
 demo: $(MODULES)
 	@npm run --silent build
@@ -34,6 +39,7 @@ demo: $(MODULES)
 bench: $(MODULES)
 	$(BENCH)/sidecar/main.ts
 	$(BENCH)/simulate/main.ts
+	$(BENCH)/heartbeats.ts
 	$(LAB) run -- sh -ec 'for each in simulate/accuracy injection disruption/main operator/main; do $(BENCH)/$$each.ts; done'
 
 lab-up lab-install lab-down: lab-%: $(MODULES)

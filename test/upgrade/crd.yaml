@@ -1,0 +1,720 @@
+# Generated from seats/resource.ts and seats/status.ts by `npm run generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: consumergroups.seatkeeper.dev
+spec:
+  group: seatkeeper.dev
+  scope: Namespaced
+  names:
+    kind: ConsumerGroup
+    listKind: ConsumerGroupList
+    plural: consumergroups
+    singular: consumergroup
+    shortNames:
+      - cg
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Group
+          type: string
+          jsonPath: .spec.groupId
+        - name: Mode
+          type: string
+          jsonPath: .spec.mode
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Seated
+          type: string
+          jsonPath: .status.seated
+        - name: Timeout-ms
+          type: integer
+          jsonPath: .status.sessionTimeoutMs
+        - name: Rebalances
+          type: integer
+          jsonPath: .status.rebalances
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Makes the pods of StatefulSets static members of a Kafka consumer group.
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: self.metadata.name.size() <= 63
+              message: the name may have at most 63 characters, as it becomes part of a readiness gate
+          properties:
+            apiVersion:
+              type: string
+              description: The versioned schema of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                groupId:
+                  type: string
+                  minLength: 1
+                  maxLength: 255
+                  description: The Kafka consumer group. It cannot be changed.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "cannot be changed: create a ConsumerGroup for the new group"
+                statefulSets:
+                  minItems: 1
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  description: The StatefulSets in this namespace whose pods are the members.
+                  x-kubernetes-list-type: set
+                kafka:
+                  type: object
+                  properties:
+                    bootstrapServers:
+                      minItems: 1
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 260
+                        pattern: ^([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])$
+                      description: Brokers to connect to, as HOST:PORT. May be left out if the Secret has bootstrap.servers.
+                    secretName:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      description: A Secret in this namespace with a password, a client certificate or a whole service binding.
+                    tls:
+                      type: object
+                      properties:
+                        caSecretName:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          description: A Secret in this namespace whose ca.crt signed the brokers' certificates.
+                      description: Connect with TLS. Left empty, it trusts the public certificate authorities.
+                    sasl:
+                      type: object
+                      properties:
+                        mechanism:
+                          type: string
+                          enum:
+                            - PLAIN
+                            - SCRAM-SHA-256
+                            - SCRAM-SHA-512
+                            - OAUTHBEARER
+                          description: The SASL mechanism.
+                        username:
+                          type: string
+                          minLength: 1
+                          maxLength: 255
+                          description: The user, or the OAuth client id. By default the one that the Secret names.
+                        tokenEndpoint:
+                          type: string
+                          maxLength: 2048
+                          pattern: ^https?:\/\/\S+$
+                          description: "For OAUTHBEARER: the URL that grants tokens for client credentials."
+                        scope:
+                          type: string
+                          maxLength: 1024
+                          description: "For OAUTHBEARER: the scope to ask for."
+                      required:
+                        - mechanism
+                      description: How the operator authenticates. The password or client secret comes from secretName.
+                      x-kubernetes-validations:
+                        - rule: (self.mechanism == 'OAUTHBEARER') == has(self.tokenEndpoint)
+                          message: set tokenEndpoint if the mechanism is OAUTHBEARER, and only then
+                  description: How to reach the Kafka cluster.
+                  x-kubernetes-validations:
+                    - rule: has(self.bootstrapServers) || has(self.secretName)
+                      message: set bootstrapServers, or secretName to a Secret that has bootstrap.servers
+                    - rule: "!has(self.sasl) || has(self.secretName)"
+                      message: sasl needs secretName, the Secret that holds the password
+                mode:
+                  default: Env
+                  type: string
+                  enum:
+                    - Env
+                    - Proxy
+                  description: "Env: the app passes the injected variables to its client. Proxy: a sidecar makes any client static."
+                protocol:
+                  default: Classic
+                  type: string
+                  enum:
+                    - Classic
+                    - Consumer
+                  description: The group protocol that the app uses. Consumer is KIP-848.
+                sessionTimeout:
+                  default:
+                    initial: 60s
+                    min: 45s
+                    max: 5m
+                  type: object
+                  properties:
+                    initial:
+                      default: 60s
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
+                      description: The timeout until restarts have been measured.
+                      x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                          message: must be a duration from 1s to 1h, such as 45s or 1m30s
+                    min:
+                      default: 45s
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
+                      description: The shortest timeout to choose.
+                      x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                          message: must be a duration from 1s to 1h, such as 45s or 1m30s
+                    max:
+                      default: 5m
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
+                      description: The longest timeout to choose, and so the longest that a lost node leaves partitions idle.
+                      x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                          message: must be a duration from 1s to 1h, such as 45s or 1m30s
+                  description: Bounds for the session timeout, which is sized from measured restarts.
+                  x-kubernetes-validations:
+                    - rule: duration(self.min) <= duration(self.initial) && duration(self.initial) <= duration(self.max)
+                      message: needs min <= initial <= max; those left out are 45s, 60s and 5m, so set them too
+                hold:
+                  default: {}
+                  type: object
+                  properties:
+                    enabled:
+                      default: true
+                      type: boolean
+                      description: Whether to hold seats.
+                    max:
+                      default: 5m
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
+                      description: The longest that one restart is held.
+                      x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                          message: must be a duration from 1s to 1h, such as 45s or 1m30s
+                  description: During a planned restart the operator heartbeats for the absent classic member.
+                patience:
+                  default: 30s
+                  type: string
+                  maxLength: 32
+                  pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
+                  description: How long a seat waits for a replacement that cannot start.
+                  x-kubernetes-validations:
+                    - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                      message: must be a duration from 1s to 1h, such as 45s or 1m30s
+                readinessGate:
+                  default: {}
+                  type: object
+                  properties:
+                    enabled:
+                      default: true
+                      type: boolean
+                      description: Whether new pods get the gate.
+                    deadline:
+                      default: 5m
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
+                      description: How long after its creation a pod that has not joined is let through.
+                      x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                          message: must be a duration from 1s to 1h, such as 45s or 1m30s
+                  description: Keeps a new pod unready until it has joined, so a rollout takes one member down at a time.
+                suspend:
+                  default: false
+                  type: boolean
+                  description: Keep injecting and reporting, but release, hold and replace nothing.
+                containers:
+                  minItems: 1
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  description: The containers that run consumers. By default all but known mesh proxies.
+                instanceIdTemplate:
+                  default: "{cluster}.{namespace}.{statefulset}.{ordinal}"
+                  type: string
+                  maxLength: 240
+                  pattern: ^([A-Za-z0-9._-]|\{(cluster|namespace|statefulset|pod|ordinal)\})+$
+                  description: The form of a pod's instance id, from {cluster}, {namespace}, {statefulset}, {ordinal} and {pod}.
+                  x-kubernetes-validations:
+                    - rule: self.contains('{ordinal}') != self.contains('{pod}')
+                      message: must contain either {ordinal} or {pod}, so that every pod gets its own id
+                    - rule: self.indexOf('{cluster}') == self.lastIndexOf('{cluster}') && self.indexOf('{namespace}') == self.lastIndexOf('{namespace}') && self.indexOf('{statefulset}') == self.lastIndexOf('{statefulset}') && self.indexOf('{pod}') == self.lastIndexOf('{pod}') && self.indexOf('{ordinal}') == self.lastIndexOf('{ordinal}')
+                      message: may use each placeholder only once
+                    - rule: "!self.matches('[{]statefulset[}][0-9]*[{]ordinal[}]|[{]ordinal[}][0-9]*[{]statefulset[}]')"
+                      message: needs a separator between {statefulset} and {ordinal}, or app1 pod 1 and app pod 11 would share an id
+                    - rule: "self.size() + (self.contains('{cluster}') ? 54 : 0) + (self.contains('{namespace}') ? 52 : 0) + (self.contains('{statefulset}') ? 50 : 0) + (self.contains('{pod}') ? 58 : 0) + (self.contains('{ordinal}') ? 1 : 0) <= 240"
+                      message: "could give an id longer than 240 characters, counting 63 for each name: shorten it"
+                env:
+                  default: {}
+                  type: object
+                  properties:
+                    preset:
+                      default: Default
+                      type: string
+                      enum:
+                        - Default
+                        - SpringBoot
+                      description: The set of names to start from.
+                    instanceId:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
+                      description: The variable for group.instance.id.
+                    sessionTimeout:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
+                      description: The variable for session.timeout.ms.
+                    heartbeatInterval:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
+                      description: The variable for heartbeat.interval.ms.
+                    bootstrapServers:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
+                      description: In Proxy mode, the variable for the sidecar's address.
+                    securityProtocol:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
+                      description: In Proxy mode, the variable for security.protocol.
+                  description: The names of the variables that are set in the app.
+              required:
+                - groupId
+                - statefulSets
+                - kafka
+              description: A Kafka consumer group and the StatefulSets that run it.
+              x-kubernetes-validations:
+                - rule: self.statefulSets.size() == 1 || self.instanceIdTemplate.contains('{statefulset}') || self.instanceIdTemplate.contains('{pod}')
+                  message: with several statefulSets, instanceIdTemplate must contain {statefulset} or {pod}
+            status:
+              type: object
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation of the spec that this status describes.
+                  format: int64
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        description: Ready, Reconciling or Stalled.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether the condition holds.
+                      reason:
+                        type: string
+                        description: The cause, as one word.
+                      message:
+                        type: string
+                        description: The cause and the mend.
+                      lastTransitionTime:
+                        type: string
+                        description: When the status last changed.
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                        description: The generation of the spec that this describes.
+                        format: int64
+                    required:
+                      - type
+                  description: Ready, Reconciling and Stalled, as kstatus reads them.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                diagnoses:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      reason:
+                        type: string
+                        description: What is wrong, as one word.
+                      severity:
+                        type: string
+                        enum:
+                          - Stalled
+                          - Waiting
+                          - Warning
+                        description: Stalled needs a person, Waiting may pass by itself, and a Warning leaves the group Ready.
+                      message:
+                        type: string
+                        description: The cause and the mend.
+                      since:
+                        type: string
+                        description: When it was first seen.
+                        format: date-time
+                  description: Everything that is wrong now, the gravest first.
+                seated:
+                  type: string
+                  description: Seats with a running member, out of those wanted, such as "5/6".
+                sessionTimeoutMs:
+                  type: integer
+                  description: The desired session timeout, which new pods get.
+                  format: int64
+                effectiveSessionTimeoutMs:
+                  type: integer
+                  description: The shortest timeout that a member has now.
+                  format: int64
+                sizing:
+                  type: object
+                  properties:
+                    samplesMs:
+                      type: array
+                      items:
+                        type: integer
+                        format: int64
+                      description: The latest measured restarts, oldest first.
+                    provenMs:
+                      type: integer
+                      description: The longest timeout with which the app has joined.
+                      format: int64
+                    refusedAt:
+                      type: string
+                      description: When a pod last crashed on a longer timeout than that; growth then pauses for a day.
+                      format: date-time
+                    appliedMs:
+                      type: integer
+                      description: The timeout last written to the KIP-848 group config.
+                      format: int64
+                  description: What the timeout is sized from.
+                rebalances:
+                  type: integer
+                  description: Rebalances since the operator first saw the group.
+                  format: int64
+                rebalancesExact:
+                  type: boolean
+                  description: False if the generation cannot be read, which makes the count a lower bound.
+                recentRebalances:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      cause:
+                        type: string
+                        enum:
+                          - ClientLeft
+                          - SessionExpired
+                          - PollStalled
+                          - AssignorChanged
+                          - NewMember
+                          - SeatReleased
+                          - SubscriptionChanged
+                          - PartitionsChanged
+                          - Unknown
+                        description: Why the group rebalanced.
+                      message:
+                        type: string
+                        description: The evidence.
+                      at:
+                        type: string
+                        description: When it was seen.
+                        format: date-time
+                      count:
+                        type: integer
+                        description: How many rebalances this entry stands for.
+                        format: int64
+                      duringRollout:
+                        type: boolean
+                        description: A rollout or another planned restart was under way.
+                  description: The last ten rebalances, oldest first.
+                group:
+                  type: object
+                  properties:
+                    kafkaClusterId:
+                      type: string
+                      description: The Kafka cluster's id.
+                    protocol:
+                      type: string
+                      description: Classic, Consumer, Other, or None if Kafka does not know the group.
+                    state:
+                      type: string
+                      description: Kafka's word for the group's state.
+                    generation:
+                      type: integer
+                      description: The generation or group epoch.
+                      format: int64
+                    assignor:
+                      type: string
+                      description: The assignor in use.
+                    members:
+                      type: integer
+                      description: All members.
+                      format: int64
+                    foreignMembers:
+                      type: integer
+                      description: Static members that belong to no seat.
+                      format: int64
+                    dynamicMembers:
+                      type: integer
+                      description: Members without an instance id.
+                      format: int64
+                    dynamicJoinedAt:
+                      type: string
+                      description: When a dynamic member was last seen to join.
+                      format: date-time
+                    partitions:
+                      type: integer
+                      description: Partitions of the subscribed topics.
+                      format: int64
+                    subscriptions:
+                      type: string
+                      description: A digest of the subscribed topics.
+                    dynamicDigest:
+                      type: string
+                      description: A digest of the dynamic members.
+                    pending:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          cause:
+                            type: string
+                            enum:
+                              - ClientLeft
+                              - SessionExpired
+                              - PollStalled
+                              - AssignorChanged
+                              - NewMember
+                              - SeatReleased
+                              - SubscriptionChanged
+                              - PartitionsChanged
+                              - Unknown
+                            description: Why the group rebalanced.
+                          message:
+                            type: string
+                            description: The evidence.
+                      description: Causes whose rebalance has not finished.
+                  description: The group as Kafka last described it.
+                seats:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      pod:
+                        type: string
+                        description: The pod's name.
+                      instanceId:
+                        type: string
+                        description: The base instance id.
+                      state:
+                        type: string
+                        enum:
+                          - Seated
+                          - Starting
+                          - Restarting
+                          - Held
+                          - Blocked
+                          - Leaving
+                          - NoMember
+                          - Unmanaged
+                          - Unknown
+                        description: What the seat is doing.
+                      suffixes:
+                        type: array
+                        items:
+                          type: string
+                        description: What each member adds to the base id, unless the base id is the only one.
+                      partitions:
+                        type: string
+                        description: The assignment, such as "orders:0-2,7 refunds:1", cut at 200 characters.
+                      sessionTimeoutMs:
+                        type: integer
+                        description: The timeout given to the process that last joined.
+                        format: int64
+                      podUid:
+                        type: string
+                        description: The start of the UID of the pod that was last seen.
+                      run:
+                        type: string
+                        description: The process that was last seen.
+                      uninjected:
+                        type: boolean
+                        description: The process that last joined had no injection.
+                      joins:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            at:
+                              type: string
+                              description: When these members were first seen.
+                              format: date-time
+                            run:
+                              type: string
+                              description: The process that was running then, if any.
+                            unexplained:
+                              type: boolean
+                              description: No new process had been reported then, so they may belong to the next one that is.
+                            late:
+                              type: boolean
+                              description: The operator had not been looking, so they may have joined long before.
+                            vacated:
+                              type: boolean
+                              description: Their KIP-848 instance ids were freed for the replacement.
+                            members:
+                              type: array
+                              items:
+                                type: string
+                              description: The last characters of their member ids.
+                        description: The members, by when they joined.
+                      lostAt:
+                        type: string
+                        description: When a running process lost its member.
+                        format: date-time
+                      displacedAt:
+                        type: array
+                        items:
+                          type: string
+                        description: When a member was recently replaced although its process had not restarted.
+                      listenerTopics:
+                        type: array
+                        items:
+                          type: string
+                        description: "For Spring Boot in Env mode: some topics of the first listener that this process ran."
+                      listenerFenced:
+                        type: boolean
+                        description: Another listener of the same process has taken an id of that one.
+                      restart:
+                        type: object
+                        properties:
+                          since:
+                            type: string
+                            description: The old process's last certain sign of life.
+                            format: date-time
+                          run:
+                            type: string
+                            description: The process that ended.
+                          planned:
+                            type: boolean
+                            description: The pod was deleted or evicted; it did not crash or lose its node.
+                          stoppedAt:
+                            type: string
+                            description: When the process was first seen stopped.
+                            format: date-time
+                          blockedSince:
+                            type: string
+                            description: Since when the replacement cannot start.
+                            format: date-time
+                          unmeasured:
+                            type: boolean
+                            description: A crash loop, a blocked replacement or a lost node keeps this restart out of the samples.
+                          outcome:
+                            type: string
+                            enum:
+                              - Kept
+                              - Expired
+                              - Left
+                              - Released
+                            description: How the seat was lost, if it was.
+                        description: The restart under way.
+                      lastRestart:
+                        type: object
+                        properties:
+                          at:
+                            type: string
+                            description: When the new process joined.
+                            format: date-time
+                          durationMs:
+                            type: integer
+                            description: How long the seat had no process in the group.
+                            format: int64
+                          outcome:
+                            type: string
+                            enum:
+                              - Kept
+                              - Expired
+                              - Left
+                              - Released
+                            description: Whether the seat was kept, or how it was lost.
+                        description: The last finished restart.
+                  description: One entry per pod ordinal.
+                released:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      pod:
+                        type: string
+                        description: The pod's name.
+                      at:
+                        type: string
+                        description: When the seat was released.
+                        format: date-time
+                      run:
+                        type: string
+                        description: The process that had last run.
+                      members:
+                        type: array
+                        items:
+                          type: string
+                        description: The last characters of the removed member ids.
+                  description: Seats released lately, so that a member that comes back is not removed again.
+                unowned:
+                  type: object
+                  properties:
+                    partitions:
+                      type: string
+                      description: The partitions, cut at 200 characters.
+                    since:
+                      type: string
+                      description: Since when, with the group at rest.
+                      format: date-time
+                    rebalancedAt:
+                      type: string
+                      description: When a rebalance was caused for them.
+                      format: date-time
+                  description: Subscribed partitions that no subscriber owns.
+                healing:
+                  type: object
+                  properties:
+                    pod:
+                      type: string
+                      description: The pod's name.
+                    uid:
+                      type: string
+                      description: The UID of the pod that was replaced.
+                  description: The pod that was last replaced because it had missed injection.
+              description: What the operator has seen.
+              default:
+                observedGeneration: -1
