@@ -1,4 +1,4 @@
-// What each set-up costs in each event, on the lab. CLIENT and SET_UP narrow the run.
+// What each set-up costs in each event, on the lab. EVENT, CLIENT and SET_UP narrow the run, each to the names that match it.
 import { Scenario } from '../../e2e/harness/scenario.ts'
 import type { Traffic } from '../../e2e/harness/traffic.ts'
 import { until } from '../../e2e/harness/until.ts'
@@ -46,7 +46,7 @@ async function measure(clientName: string, setUp: string) {
     const app = await inTurn(() => scenario.deploy(client.example, { replicas: PODS, ...SET_UPS[setUp]!(client) }))
     const traffic = await scenario.produce()
     const figures = {}
-    for (const [name, event] of Object.entries(EVENTS)) {
+    for (const [name, event] of Object.entries(EVENTS).filter(([name]) => events.includes(name))) {
       await calm(scenario, traffic, PODS)
       const before = scenario.group.rebalances()
       const since = await inTurn(async () => {
@@ -68,7 +68,8 @@ async function measure(clientName: string, setUp: string) {
   }
 }
 
-const chosen = (all: object, wanted = '') => Object.keys(all).filter((name) => name.includes(wanted))
+const chosen = (all: object, wanted = '') => Object.keys(all).filter((name) => name.match(wanted))
+const events = chosen(EVENTS, process.env.EVENT)
 const clients = chosen(CLIENTS, process.env.CLIENT)
 const setUps = chosen(SET_UPS, process.env.SET_UP)
 const runs = new Map<string, any[]>()
@@ -86,7 +87,7 @@ for (let repeat = 0; repeat < REPEATS; repeat++) {
       else for (const client of clients) await record(client, setUp)
     }),
   )
-  const rows = Object.keys(EVENTS).flatMap((event) =>
+  const rows = events.flatMap((event) =>
     clients.flatMap((client) =>
       setUps.map((setUp) => ({
         event,

@@ -14,6 +14,12 @@ import { cli } from '../../support/cli.ts'
 // By default a signal ends Node without its exit handlers.
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1))
 
+export const cpuSecondsOf = (pid: number) =>
+  readdirSync(`/proc/${pid}/task`).reduce(
+    (sum, task) => sum + Number.parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8'), 10) / 1e9,
+    0,
+  )
+
 /** A process that ends with this one, and what Linux has counted for it. */
 function launch(program: string, args: string[]) {
   const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] })
@@ -22,11 +28,7 @@ function launch(program: string, args: string[]) {
   const proc = (file: string) => readFileSync(`/proc/${child.pid}/${file}`, 'utf8')
   return {
     output: child.stdout,
-    cpuSeconds: () =>
-      readdirSync(`/proc/${child.pid}/task`).reduce(
-        (sum, task) => sum + Number.parseInt(proc(`task/${task}/schedstat`), 10) / 1e9,
-        0,
-      ),
+    cpuSeconds: () => cpuSecondsOf(child.pid!),
     /** VmRSS is the resident memory now, and VmHWM its peak. */
     megabytes: (field: 'VmRSS' | 'VmHWM') => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(proc('status'))![1]) / 1024,
     async stop() {
