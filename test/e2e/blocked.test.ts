@@ -33,7 +33,7 @@ test.concurrent('a rollout whose pod cannot start stops there, and the partition
     await app.patch({ template: { spec } })
     await untilTold(scenario, 'ReplacementBlocked', new RegExp(`app-1 \\(${obstacle}\\)`))
     const { at } = await until('the release', () => releases(scenario)[index])
-    const waitedMs = at - Date.parse(seatOf(app, 1)!.restart!.blockedSince!)
+    const waitedMs = at - Date.parse(seatOf(app, 1)!.restart!.stoppedAt!)
     expect(waitedMs).toBeGreaterThanOrEqual(PATIENCE_MS)
     expect(waitedMs).toBeLessThan(PATIENCE_MS + 10_000)
     await traffic.audit()

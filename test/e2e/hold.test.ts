@@ -140,6 +140,7 @@ test.concurrent('a scale-up does not wait for a seat that is absent for long, an
   await app.untilReady()
 
   // A seat is about to return in the last 15 s of one and a half times the slowest restart.
+  await app.configure({ patience: '5m' })
   const [rebalances, slowestMs] = [group.rebalances(), Math.max(...app.status!.sizing.samplesMs)]
   await untilTime((await standBy(2)) + slowestMs * 1.5 - 15_000)
   turnstile.open('app-2')

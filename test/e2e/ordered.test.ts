@@ -8,7 +8,7 @@ function linger({ statefulSet }: any) {
 }
 
 test.concurrent.for(['kafkajs', 'java'])(
-  'under OrderedReady, %s keeps the seats of two deleted pods, and loses the others only once they have stopped',
+  'under OrderedReady, %s keeps the seats of two deleted pods, and loses the others only once they have stopped consuming',
   async (example, { scenario, expect }) => {
     const traffic = await scenario.produce()
     const app = await scenario.deploy(example, {
@@ -34,7 +34,13 @@ test.concurrent.for(['kafkajs', 'java'])(
       await scenario.settled()
       const removals = group.removals().slice(earlier)
       expect(removals.map(({ id }) => ids.indexOf(id)).sort()).toEqual(ordinals)
-      for (const { id, at } of removals) expect(at, id).toBeGreaterThanOrEqual(await app.stoppedAt(ids.indexOf(id)))
+      for (const { id, at } of removals) {
+        const ordinal = ids.indexOf(id)
+        const stoppedAt = await app.stoppedAt(ordinal)
+        // A sidecar tells of the app's leave, which comes after its last record and before its exit.
+        const lastRecordAt = traffic.processed().findLast(({ pod }) => pod === `app-${ordinal}`)!.at
+        expect(at, id).toBeGreaterThanOrEqual(example === 'java' ? stoppedAt : lastRecordAt)
+      }
     }
 
     await expectReleased([3, 4, 5], () => app.scale(3))

@@ -11,3 +11,10 @@ export const withObjects = (...items: unknown[]) =>
 
 export const install = (tool: 'lua' | 'prometheus') =>
   execa({ cwd: ROOT })`${inLab('outside')} node --import tsx test/support/install-tools.ts ${tool}`
+
+/** The command of the matrix's librdkafka client. Building it takes the network, which the lab does not have. */
+export async function librdkafka(): Promise<string[]> {
+  const script =
+    "import('./test/matrix/clients/build.ts').then((all) => all.librdkafka()).then(JSON.stringify).then(console.log)"
+  return JSON.parse((await execa({ cwd: ROOT })`${inLab('outside')} node --import tsx --eval ${script}`).stdout)
+}

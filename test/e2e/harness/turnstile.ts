@@ -29,7 +29,10 @@ const askFirst = ({ host, port }: { host: string; port: number }) => `
   if (String(await once(socket, 'data')) === 'crash') process.exit(1)
   process.off('SIGTERM', process.exit)`
 
-/** Each process of an app that is given `env` asks here before it starts. So a test decides how slow a start is. */
+const askInBash = ({ host, port }: { host: string; port: number }, name: string) =>
+  `trap exit TERM; exec 3<>/dev/tcp/${host}/${port}; printf ${name} >&3; read -r order <&3; [[ $order != crash ]] || exit 1`
+
+/** Each process of an app that is given `env` or `command` asks here before it starts. So a test decides how slow a start is. */
 export async function openTurnstile(scenario: Scenario) {
   const orders = new Map<string, 'wait' | 'crash'>()
   const waiting = new Map<string, Socket>()
@@ -46,6 +49,8 @@ export async function openTurnstile(scenario: Scenario) {
   )
   return {
     env: preload(askFirst(address)),
+    /** For the Java image. The process goes by its pod's name, and then the suffix. */
+    command: (script: string, suffix = '') => ['bash', '-c', `${askInBash(address, `$HOSTNAME${suffix}`)}; ${script}`],
     /** The pod's next processes run, but do not consume until `open`. */
     shut: (pod: string) => void orders.set(pod, 'wait'),
     /** The pod's next processes exit before they connect to Kafka. */
