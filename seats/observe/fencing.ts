@@ -8,7 +8,7 @@ import type { Presence } from './seats.ts'
 
 export interface Fencing {
   /** What befell a member of a run that had not been told to stop. */
-  incident?: 'Closed' | 'Dropped' | 'Fenced'
+  incident?: 'Dropped' | 'Fenced'
   /** The last few times at which another consumer took one of the seat's ids. */
   displacedAt: number[]
 }
@@ -30,7 +30,6 @@ function incidentOf(seat: Presence, world: Observed): Fencing['incident'] {
   if (members.some(({ join, before }) => join.outsider === 'Intruder' && !before?.outsider)) return 'Fenced'
   if (departed.length === 0 || !home.staying || home.nodeLost) return undefined
   const ofRunning = departed.filter(({ run }) => isRunning(run, home))
-  if (ofRunning.some(({ leftAt }) => leftAt !== undefined)) return departed.length > arrivals ? 'Closed' : undefined
   if (ofRunning.length > 0 && departed.length > arrivals) return 'Dropped'
   if (!members.some(({ join, before }) => !before && join.unexplained)) return undefined
   if (ofRunning.length > 0 && hasRebalanced(world)) return 'Dropped'

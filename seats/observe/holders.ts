@@ -36,7 +36,7 @@ export interface Holders {
   lastRun?: string
 }
 
-/** The pods of the group, and for each member id that a sidecar reports, its pod. */
+/** The pods of the group, and the pod that reports each pair of instance id and member id. */
 export interface Neighbours {
   byRun: (id: string | undefined) => Pod | undefined
   byMember: ReadonlyMap<string, Pod>
@@ -98,7 +98,7 @@ function hasOutlived(member: StaticMember, join: Join, { before }: Entry, home: 
 function correct(member: StaticMember, join: Join, home: Home, neighbours: Neighbours, world: Observed): Join {
   const { at, members } = join
   if (reportedState(member, home)) return join
-  const other = neighbours.byMember.get(member.memberId)
+  const other = neighbours.byMember.get(`${member.instanceId} ${member.memberId}`)
   if (other && other !== home.pod) return ranIn(join.run, other) ? join : { at, members, run: runIdOf(other, 0, 0) }
   if (join.vacated && member.epoch !== away) return { at, members, outsider: 'Returned' }
   return isIntruder(member, join, home, world) ? { at, members, outsider: 'Intruder' } : join
@@ -157,8 +157,8 @@ export function holdersOf(entry: Entry, home: Home, neighbours: Neighbours, worl
 export function neighboursOf({ pods, reports, resource }: Observed): Neighbours {
   const byMember = new Map<string, Pod>()
   for (const pod of reports.size > 0 ? pods : [])
-    for (const { groupId, memberId } of reports.get(pod.uid)?.slots ?? [])
-      if (groupId === resource.spec.groupId) byMember.set(memberId, pod)
+    for (const { groupId, instanceId, memberId } of reports.get(pod.uid)?.slots ?? [])
+      if (groupId === resource.spec.groupId) byMember.set(`${instanceId} ${memberId}`, pod)
   let byKey: Map<string, Pod> | undefined
   const byRun = (id: string | undefined): Pod | undefined => {
     byKey ??= new Map(pods.map((pod) => [podKeyOf(pod), pod]))

@@ -28,8 +28,7 @@ function departure({ name, incident, restart, finished, departed, arrivals }: Se
       cause: 'SubscriptionChanged',
       message: `${name} gave up its seat, since its topics have changed.`,
     }
-  if (incident === 'Closed' || outcome === 'Left')
-    return warning('MemberLeft', 'ClientLeft', `${name} sent LeaveGroup as it closed.`)
+  if (outcome === 'Left') return warning('MemberLeft', 'ClientLeft', `${name} sent LeaveGroup as it closed.`)
   return warning('MemberExpired', 'SessionExpired', `A session of ${name} expired.`)
 }
 

@@ -155,6 +155,19 @@ test('a member that another pod holds is neither held nor removed, even once tha
   expect(releases(story.remove(2).wait(6)).flat()).toContain(`${idOf(0)}: ReplacementCannotStart`)
 })
 
+test("a pod that reports another's member under its own instance id changes nothing", () => {
+  const story = new Story({ spec: proxy })
+  story.report(2, 'Left', 0).reports.get(story.pod(2).uid).slots[0].instanceId = idOf(2)
+  expect([story.wait(10), story.seat(0).reason]).toEqual([[], undefined])
+})
+
+test('a leave that the sidecar sends on, as after a stalled poll loop, is put down to that', () => {
+  const story = new Story({ spec: proxy })
+  story.report(0, 'Left').wait(4)
+  story.leave(idOf(0)).rebalance().look()
+  expect(story.status.recentRebalances).toMatchObject([{ cause: 'PollStalled' }])
+})
+
 test('a pod is read afresh when it has a new member or loses one, and not otherwise', () => {
   const story = new Story()
   const confirmed = () => story.look() && story.plan.confirm
