@@ -1,6 +1,7 @@
 import type { World } from '../seats/model/world.ts'
 import type { Plan } from '../seats/plan.ts'
 import { afterActions, followUpMs } from '../seats/report/outcome.ts'
+import { isSameWorkload } from './equality.ts'
 import { EventRecorder } from './events.ts'
 import { GroupObserver } from './group-observer.ts'
 import { Holds } from './holds.ts'
@@ -84,7 +85,9 @@ export class Reconciler {
     const { confirm, plan, clock } = this.#ports
     const doubted = planned.confirm.filter((pod) => !confirmed.has(pod))
     if (doubted.length === 0) return planned
-    const fresh = { ...world, ...(await confirm.pods(world.resource, world, doubted)), now: clock.now() }
+    const workload = await confirm.pods(world.resource, world, doubted)
+    if (isSameWorkload(workload, world)) return planned
+    const fresh = { ...world, ...workload, now: clock.now() }
     return this.#confirm(plan(fresh), fresh, new Set([...confirmed, ...doubted]))
   }
 }

@@ -1,19 +1,9 @@
 import type { Status } from '../seats/model/status.ts'
+import { isSame } from './equality.ts'
 import type { Ports, StoredResource } from './ports.ts'
 
 /** Every write puts the whole status into etcd, so a large group's waits a second for each of this many seats. */
 const seatsPerSecond = 100
-
-/** Equality as JSON, where a field that is undefined is absent. It stops at the first difference. */
-function isSame(a: unknown, b: unknown): boolean {
-  if (a === b) return true
-  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((each, at) => isSame(each, b[at]))
-  const [left, right] = [a as Record<string, unknown>, b as Record<string, unknown>]
-  for (const field in left) if (!isSame(left[field], right[field])) return false
-  for (const field in right) if (left[field] === undefined && right[field] !== undefined) return false
-  return true
-}
 
 /**
  * Keeps the stored status equal to the latest. Each write names the version that it replaces, so one that arrives after

@@ -1,3 +1,4 @@
+import { memoized } from './memoized.ts'
 import type { Rule } from './rule.ts'
 
 export const defaultTemplate = '{cluster}.{namespace}.{statefulset}.{ordinal}'
@@ -73,6 +74,15 @@ function frame({ template, cluster, namespace }: Naming, statefulSet: string): s
 
 export const instanceIdOf = (naming: Naming, { statefulSet, ordinal }: Place): string =>
   frame(naming, statefulSet).join(String(ordinal))
+
+/** As `instanceIdOf`, for many places. */
+export function instanceIdWriter(naming: Naming): (place: Place) => string {
+  const frameOf = memoized((statefulSet: string) => frame(naming, statefulSet))
+  return ({ statefulSet, ordinal }) => {
+    const [before, after] = frameOf(statefulSet)
+    return `${before}${ordinal}${after}`
+  }
+}
 
 /** Frameworks add `-N` or `_N` per thread; karafka's swarm mode adds two. */
 const threadSuffix = /[-_]\d+$/

@@ -3,8 +3,9 @@ import type { Member, Observation } from './world.ts'
 type Partitions = Record<string, number[]>
 
 function ranges(partitions: number[]): string {
+  const inOrder = partitions.every((each, at) => at === 0 || each >= (partitions[at - 1] ?? 0))
   const runs: [first: number, last: number][] = []
-  for (const partition of partitions.toSorted((a, b) => a - b)) {
+  for (const partition of inOrder ? partitions : partitions.toSorted((a, b) => a - b)) {
     const run = runs.at(-1)
     if (run && run[1] + 1 >= partition) run[1] = partition
     else runs.push([partition, partition])

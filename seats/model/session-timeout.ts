@@ -90,7 +90,7 @@ export function sizeTimeout(
 /** The timeout for a pod that is created now. Status may not have caught up with the spec yet. */
 export function timeoutForNewPod({ spec, status, generation }: Resource, now: number): number {
   if (status?.observedGeneration === generation) return status.sessionTimeoutMs
-  const last = status && { ...status, sizing: parseTimes(status.sizing, now) }
+  const last = parseTimes(status, now)
   return sizeTimeout(spec, last, { samplesMs: [], joinedWithMs: [], crashingWithMs: [] }, undefined, now)
     .sessionTimeoutMs
 }

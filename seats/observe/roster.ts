@@ -1,7 +1,7 @@
 import type { Context } from '../model/context.ts'
 import {
   basesOf,
-  instanceIdOf,
+  instanceIdWriter,
   isGloballyUnique,
   type Place,
   placeOf,
@@ -50,6 +50,7 @@ export function rosterOf(world: Context): Roster {
   const { spec, namespace } = world.resource
   const { last } = world
   const naming = { template: spec.instanceIdTemplate, cluster: world.clusterName, namespace }
+  const templateIdOf = instanceIdWriter(naming)
   const sets = new Map(namedSets(world).map((set) => [set.name, set]))
   const pods = new Map(world.pods.map((pod) => [pod.name, pod]))
   const records = new Map(last?.seats.map((record) => [record.pod, record]))
@@ -64,7 +65,7 @@ export function rosterOf(world: Context): Roster {
     const set = sets.get(place.statefulSet)
     const pod = pods.get(name)
     const before = records.get(name)
-    const templateId = instanceIdOf(naming, place)
+    const templateId = templateIdOf(place)
     const instanceId = (pod ?? before)?.instanceId ?? templateId
     const wantedBy = wants(set, place.ordinal) ? set : undefined
     const entry = { name, ordinal: place.ordinal, instanceId, templateId, wantedBy, set, pod, before, members: [] }

@@ -33,9 +33,11 @@ export const ranIn = (id: string | undefined, pod: Pod | undefined): boolean =>
   pod !== undefined && id?.startsWith(podKeyOf(pod)) === true
 
 /** Undefined for an id that names only its pod, as a stored one may. */
-export function parseRunId(id: string | undefined): Pick<Run, 'position' | 'number'> | undefined {
-  const [, position, number] = id?.split('.') ?? []
-  return number === undefined ? undefined : { position: Number(position), number: Number(number) }
+export function parseRunId(id = ''): Pick<Run, 'position' | 'number'> | undefined {
+  const [first, second] = [id.indexOf('.'), id.lastIndexOf('.')]
+  return first === second
+    ? undefined
+    : { position: Number(id.slice(first + 1, second)), number: Number(id.slice(second + 1)) }
 }
 
 export const isRunning = (id: string | undefined, { runs }: Home): boolean =>

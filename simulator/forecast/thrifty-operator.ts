@@ -48,7 +48,7 @@ export class ThriftyOperator extends Operator {
     this.#dueAt = this.now + wakeInMs
     if (status.group?.state === 'PreparingRebalance') return wakeInMs
     const holdMs = parseDuration(resource.spec.hold.max)
-    let pauseMs = Math.min(longestPauseMs, holdMs / 2, (status.effectiveSessionTimeoutMs ?? 0) / 3)
+    let pauseMs = Math.min(longestPauseMs, holdMs / 2)
     for (const { state, restart } of status.seats) {
       if (state === 'Seated' || state === 'Starting') continue
       if (!restart?.planned || restart.blockedSince || state === 'Leaving') return wakeInMs
