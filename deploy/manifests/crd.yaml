@@ -715,6 +715,12 @@ spec:
                             late:
                               type: boolean
                               description: They may have been left by an earlier run that the operator did not see join.
+                            doubtful:
+                              type: boolean
+                              description: They may be those of a force-deleted process that was removed and has joined again.
+                            exitSeen:
+                              type: boolean
+                              description: Their consumer was seen to have stopped while its pod still existed.
                             vacated:
                               type: boolean
                               description: Their KIP-848 instance ids were freed for the replacement.
@@ -841,6 +847,9 @@ spec:
                       run:
                         type: string
                         description: The last run that had started.
+                      exitUnseen:
+                        type: boolean
+                        description: The pod vanished with no exit reported, so its process may join again at any moment.
                       members:
                         type: array
                         items:

@@ -30,6 +30,8 @@ const join = z.object({
   ).optional(),
   unexplained: flag('No new run had been reported then, so they may belong to the next one that is.'),
   late: flag('They may have been left by an earlier run that the operator did not see join.'),
+  doubtful: flag('They may be those of a force-deleted process that was removed and has joined again.'),
+  exitSeen: flag('Their consumer was seen to have stopped while its pod still existed.'),
   vacated: flag('Their KIP-848 instance ids were freed for the replacement.'),
   outsider: z
     .enum(['Returned', 'Intruder'])
@@ -196,6 +198,7 @@ const release = z.object({
   pod: text("The pod's name."),
   at: time('When the seat was released.'),
   run: text('The last run that had started.').optional(),
+  exitUnseen: flag('The pod vanished with no exit reported, so its process may join again at any moment.'),
   members: z.array(z.string()).describe('The last characters of the removed member ids.'),
 })
 

@@ -97,11 +97,18 @@ function hasOutlived(member: StaticMember, join: Join, { before }: Entry, home: 
 /** Corrects a join by what a sidecar or Kafka says outright. The correction outlasts the report. */
 function correct(member: StaticMember, join: Join, home: Home, neighbours: Neighbours, world: Observed): Join {
   const { at, members } = join
-  if (reportedState(member, home)) return join
+  if (reportedState(member, home)) return join.doubtful ? { ...join, doubtful: undefined } : join
   const other = neighbours.byMember.get(`${member.instanceId} ${member.memberId}`)
   if (other && other !== home.pod) return ranIn(join.run, other) ? join : { at, members, run: runIdOf(other, 0, 0) }
   if (join.vacated && member.epoch !== away) return { at, members, outsider: 'Returned' }
   return isIntruder(member, join, home, world) ? { at, members, outsider: 'Intruder' } : join
+}
+
+function noteAbandoned({ epoch }: StaticMember, join: Join, home: Home, now: number): Join {
+  if (ranIn(join.run, home.pod))
+    return { ...join, exitSeen: true, leftAt: home.staying ? (join.leftAt ?? now) : undefined }
+  // The answer to the request that freed its id may have been lost.
+  return { ...join, leftAt: undefined, vacated: join.vacated || (epoch === away && !join.exitSeen) || undefined }
 }
 
 function candidateOf(
@@ -112,6 +119,7 @@ function candidateOf(
 ): Candidate {
   const run = holders.consumer?.run
   const release = world.last?.released?.find(({ pod }) => pod === name)
+  const hasVanished = (join: Join): boolean => !join.exitSeen && !ranIn(join.run, home.pod)
   const lost = before?.lostAt !== undefined && before.run === run?.id
   return {
     home,
@@ -120,6 +128,8 @@ function candidateOf(
     release,
     // A seat with no pod and no member keeps no record of its runs.
     released: release !== undefined && release.run === (holders.lastRun ?? release.run),
+    // The last leader may have removed a member and not lived to record it.
+    awaitsReturn: release?.exitUnseen === true || (!world.continuous && holders.departed.some(hasVanished)),
     resumed: !world.continuous || before?.state === 'Unknown',
   }
 }
@@ -144,11 +154,11 @@ export function holdersOf(entry: Entry, home: Home, neighbours: Neighbours, worl
     let join = before ? followJoin(before, candidate, world) : firstJoin(member, candidate, world)
     if (outlived) join = { at: join.at, members: join.members, run: consumer?.run.id }
     join = correct(member, join, home, neighbours, world)
-    const holder = holderOf(member, join, home, consumer?.sole === true, neighbours)
-    const left = isAbandoned({ holder }) && home.staying && ranIn(join.run, home.pod)
-    const leftAt = left ? (join.leftAt ?? world.now) : undefined
+    const doubted = join.doubtful && !join.outsider && !isRunning(join.run, home)
+    const holder = doubted ? 'Unknown' : holderOf(member, join, home, consumer?.sole === true, neighbours)
     const { memberId, instanceId, topics, assignment, epoch } = member
-    if (leftAt !== join.leftAt) join = { ...join, leftAt }
+    if (isAbandoned({ holder })) join = noteAbandoned(member, join, home, world.now)
+    else if (join.leftAt !== undefined) join = { ...join, leftAt: undefined }
     return { memberId, instanceId, topics, assignment, epoch, holder, join, before }
   })
   return { members, departed, consumer, lastRun }

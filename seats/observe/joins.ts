@@ -4,9 +4,10 @@ import type { Observed } from '../model/context.ts'
 import type { Memory, SeatMemory } from '../model/memory.ts'
 import { obstacleIn } from './obstacles.ts'
 import { type StaticMember, tagOf } from './roster.ts'
-import { type Home, parseRunId, type Run, ranIn } from './runs.ts'
+import { type Home, isRunning, parseRunId, type Run, ranIn } from './runs.ts'
 
 export type Join = NonNullable<SeatMemory['joins']>[number]
+type Release = NonNullable<Memory['released']>[number]
 
 /** What a seat's members are put down to in one reconcile. */
 export interface Candidate {
@@ -16,15 +17,26 @@ export interface Candidate {
   /** That run has had a member replaced or has lost one, so a new member may well be its successor's. */
   spent: boolean
   /** The seat's last release. */
-  release?: NonNullable<Memory['released']>[number]
+  release?: Release
   /** No run has started since that release, so whoever joins has survived it. */
   released: boolean
+  /** A process whose pod vanished may have been removed a moment ago, and be joining again. */
+  awaitsReturn: boolean
   /** The operator has not been able to watch this pod until now. */
   resumed: boolean
 }
 
 /** The kubelet of a Ready node is taken to report a container's start within this time. */
 const reportLagMs = 30_000
+/** A running consumer learns of its removal from its next heartbeat, and has joined again within this time. */
+const returnMs = 15_000
+
+/** The wait for a removed process to return counts only while the group is observed without a break. */
+export function followRelease(release: Release, { now, continuous }: Observed): Release {
+  if (!release.exitUnseen) return release
+  if (!continuous) return { ...release, at: now }
+  return now - release.at < returnMs ? release : { ...release, exitUnseen: undefined }
+}
 
 /** Whether the members may yet turn out to be another run's of this pod. */
 export const isOpen = ({ run, unexplained }: Join, { pod }: Home): boolean =>
@@ -38,6 +50,7 @@ export function firstJoin(member: StaticMember, candidate: Candidate, { now, con
   // failover has undone the removal, and then no process is behind it.
   if (release?.members.includes(tagOf(member.memberId)))
     return member.epoch === undefined ? join : { ...join, outsider: 'Returned' }
+  if (candidate.awaitsReturn && member.epoch === undefined) join.doubtful = true
   if (!run) return released ? { ...join, outsider: 'Returned' } : join
   join.run = run.id
   if (!run.running || spent || home.nodeLost) join.unexplained = true
@@ -47,22 +60,42 @@ export function firstJoin(member: StaticMember, candidate: Candidate, { now, con
 
 /** An open join goes to the next run that is reported, or stays with its own once none can be unreported. */
 export function followJoin(join: Join, { home, run, released, resumed }: Candidate, { now }: Observed): Join {
+  // A run that has lasted would have joined by now, and so taken the id from any other process.
+  if (join.doubtful && !join.unexplained && isRunning(join.run, home) && now - join.at >= reportLagMs)
+    return { ...join, doubtful: undefined }
+  const orphaned = join.unexplained && join.run !== undefined && !ranIn(join.run, home.pod)
+  if (orphaned && released) return { at: join.at, members: join.members, outsider: 'Returned' }
   if (!isOpen(join, home) || home.nodeLost) return join
   if (run?.running && run.id !== join.run) return { ...join, run: run.id, unexplained: undefined }
   // The kubelet reports nothing while it pulls another image or runs a hook, so only an obstacle shows a standstill.
   const known = !run || run.running || obstacleIn(home.pod) !== undefined
   if (resumed) return { ...join, at: now, run: run?.id, unexplained: true }
   if (!known || now - join.at < reportLagMs) return { ...join, run: run?.id, unexplained: true }
-  return { ...join, run: run?.id, unexplained: undefined, outsider: released && !run?.running ? 'Returned' : undefined }
+  if (run?.running) return { ...join, unexplained: undefined, doubtful: undefined }
+  return { ...join, run: run?.id, unexplained: undefined, outsider: released ? 'Returned' : undefined }
 }
 
 /** One entry for all the members of which the same is known, dated by the last of them. */
 export function groupJoins(members: { memberId: string; join: Join }[]): Join[] {
   const joins = new Map<string, Join>()
   for (const { memberId, join } of members) {
-    const { run, unexplained, late, vacated, outsider, leftAt, at } = join
-    const key = `${run} ${unexplained && at} ${late} ${vacated} ${outsider} ${leftAt}`
-    const group = joins.get(key) ?? { at, run, unexplained, late, vacated, outsider, leftAt, members: [] }
+    const { run, unexplained, late, doubtful, exitSeen, vacated, outsider, leftAt, at } = join
+    const key =
+      members.length === 1
+        ? ''
+        : `${run} ${unexplained && at} ${late} ${doubtful} ${exitSeen} ${vacated} ${outsider} ${leftAt}`
+    const group = joins.get(key) ?? {
+      at,
+      run,
+      unexplained,
+      late,
+      doubtful,
+      exitSeen,
+      vacated,
+      outsider,
+      leftAt,
+      members: [],
+    }
     group.at = Math.max(group.at, at)
     group.members.push(tagOf(memberId))
     joins.set(key, group)

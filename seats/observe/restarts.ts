@@ -44,6 +44,8 @@ function begin(seat: Presence, { now, continuous, previousLookAt = now }: Observ
 /** A run that started during this restart has ended again, unasked. */
 function hasCrashed({ home, consumer }: Presence, { run: old }: Restart): boolean {
   if (!consumer || !home.staying) return false
+  // Until a pod has joined, any of its containers may be the consumer's. One that keeps crashing is in the way.
+  if (!ranIn(old, home.pod) && home.runs.some(({ number, running }) => number - Number(running) > 1)) return true
   const earlierRuns = ranIn(old, home.pod) ? parseRunId(old)?.number : 0
   return earlierRuns !== undefined && consumer.run.number - Number(consumer.run.running) > earlierRuns
 }

@@ -40,9 +40,18 @@ function afterRelease(status: Status, { seats }: ReleaseSeats, now: number): Out
       .filter(({ members }) => members.length > 0),
     restart: seat.restart && { ...seat.restart, outcome: 'Released' },
   })
-  const releases = status.seats.flatMap(({ pod, run }) => {
+  const releases = status.seats.flatMap(({ pod, run, joins = [] }) => {
     const members = tags.get(pod)
-    return members ? { pod, at: timestamp(now), run, members } : []
+    if (!members) return []
+    const earlier = status.released?.find((release) => release.pod === pod && release.exitUnseen)
+    const exitUnseen = joins.some((join) => !join.exitSeen && join.members.some((tag) => members.includes(tag)))
+    return {
+      pod,
+      at: timestamp(now),
+      run,
+      exitUnseen: exitUnseen || earlier?.exitUnseen,
+      members: [...members, ...(earlier?.members ?? [])],
+    }
   })
   const message = `Released ${some(seats.map(({ pod, reason }) => `${pod} (${reason})`))}.`
   return {

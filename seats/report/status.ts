@@ -8,6 +8,7 @@ import { isTimeoutAssumed, timeoutForNewPod } from '../model/session-timeout.ts'
 import type { Status } from '../model/status.ts'
 import type { Problem } from '../model/world.ts'
 import { type Group, groupRecordOf } from '../observe/group.ts'
+import { followRelease } from '../observe/joins.ts'
 import { namedSets, rosterOf } from '../observe/roster.ts'
 import { conditionsOf, progressOf } from './conditions.ts'
 import { dated, type Finding } from './diagnoses/finding.ts'
@@ -29,7 +30,10 @@ const pace = { changing: 500, troubled: 2000, resting: 5000 }
 /** Adds the diagnoses and the conditions, and tells what changed. */
 function conclude(draft: Draft, findings: Finding[], progress: Problem | undefined, world: Context) {
   const diagnoses = dated([...setupFindings(world), ...findings], world.last?.diagnoses, world.now)
-  const memory: Memory = { ...draft, diagnoses, conditions: conditionsOf(diagnoses, progress, draft.seated, world) }
+  const memory: Memory = Object.assign(draft, {
+    diagnoses,
+    conditions: conditionsOf(diagnoses, progress, draft.seated, world),
+  })
   return { status: statusOf(memory), notices: statusNotices(world.last, memory) }
 }
 
@@ -87,17 +91,21 @@ export function report(
   const occupied = seats.filter(({ seat }) => seat.members.length > 0)
   const timeouts = occupied.flatMap(({ record }) => record.sessionTimeoutMs ?? [])
   const occupants = new Set(occupied.map(({ seat }) => seat.name))
-  const released = last?.released?.filter(({ pod, at }) => occupants.has(pod) || now - at < memoryMs)
+  const released = last?.released
+    ?.filter(({ pod, at }) => occupants.has(pod) || now - at < memoryMs)
+    .map((release) => followRelease(release, world))
   const draft: Draft = {
     observedGeneration: resource.generation,
     seated: `${wanted.filter(({ seat }) => seat.joined || seat.situation.is === 'Covered').length}/${wanted.length}`,
-    ...group.timeout,
+    sizing: group.timeout.sizing,
+    sessionTimeoutMs: group.timeout.sessionTimeoutMs,
+    unobservedSince: undefined,
     effectiveSessionTimeoutMs: timeouts.length > 0 ? Math.min(...timeouts) : undefined,
     sessionTimeoutAssumed: (timeouts.length > 0 && isTimeoutAssumed(resource.spec)) || undefined,
     rebalances: tally.rebalances,
     rebalancesExact: tally.rebalancesExact,
     recentRebalances: tally.recentRebalances,
-    group: { ...group.record, generation: tally.generation, pending: tally.pending },
+    group: Object.assign(group.record, { generation: tally.generation, pending: tally.pending }),
     seats: fitted(seats),
     released: released?.length ? released : undefined,
     unowned: hidden.unowned,
