@@ -111,6 +111,8 @@ export function statefulSetOf({ metadata = {}, spec, status }: V1StatefulSet): S
   }
 }
 
+const statusFields = ['conditions', 'diagnoses', 'recentRebalances', 'seats', 'sizing'] satisfies (keyof Status)[]
+
 /** The API server has checked the object against the same schema and filled in its defaults. */
 export function resourceOf({ metadata = {}, spec, status }: ResourceObject): StoredResource {
   return {
@@ -121,7 +123,7 @@ export function resourceOf({ metadata = {}, spec, status }: ResourceObject): Sto
     generation: metadata.generation ?? 0,
     createdAt: timeOf(metadata.creationTimestamp),
     spec,
-    // Until the first write, status holds only its default.
-    status: status?.conditions && status,
+    // Until the first write, status holds only its default. One that somebody has gutted counts as none.
+    status: status && statusFields.every((field) => field in status) ? status : undefined,
   }
 }
