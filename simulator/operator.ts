@@ -110,7 +110,8 @@ export class Operator {
   /** The named pods and every StatefulSet, as the API server has them now. */
   protected readPods(workload: Workload, names: string[]): Workload {
     const { pods, statefulSets } = this.stage.api.objects
-    const others = workload.pods.filter(({ name }) => !names.includes(name))
+    const named = new Set(names)
+    const others = workload.pods.filter(({ name }) => !named.has(name))
     return this.#workloadOf([...statefulSets.values()], [...others, ...names.flatMap((name) => pods.get(name) ?? [])])
   }
 

@@ -12,8 +12,9 @@ export function seeded(seed: number): Random {
   }
 }
 
-/** Stands for a UUID. */
+/** In the shape of a UUID, whose last part alone is unique. */
 export function uniqueId(random: Random): string {
-  const part = (): string => (Math.floor(random() * 2 ** 28) + 2 ** 28).toString(16).slice(1)
-  return part() + part()
+  const hex = (): string => (Math.floor(random() * 2 ** 24) + 2 ** 24).toString(16).slice(1)
+  const first = hex()
+  return `${first}00-0000-0000-0000-${first}${hex()}`
 }

@@ -26,6 +26,8 @@ export type Verdict<A extends Api> =
 
 export interface Interceptor {
   api: Api
+  /** The rule alone, for a simulation that has no bytes. */
+  decide(call: never): unknown
   handle(payload: Buffer, group: Group, link: Link): Promise<Handling>
 }
 
@@ -50,5 +52,5 @@ export function intercept<A extends Api>(
       },
     }
   }
-  return { api, handle }
+  return { api, decide, handle }
 }

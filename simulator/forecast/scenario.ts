@@ -46,8 +46,8 @@ function timingFor(question: Question, scenario: ScenarioName, isWarm: () => boo
   const goneMs = scenario === 'rollout' ? 0 : Math.round((stopMs * 2) / 3)
   const startMs = (crashes: number): number => {
     if (!isWarm()) return 0
-    // The kubelet's back-off, for a client that Kafka turns away.
-    if (crashes > 1) return Math.min(10_000 * 2 ** (crashes - 2), 300_000)
+    // A client that Kafka turns away crashes again, and then waits for the kubelet's backoff.
+    if (crashes > 1) return 0
     return crashes === 1 ? next() : next() - stopMs
   }
   return (crashes): Timing => ({
@@ -96,6 +96,7 @@ export async function play(
   const timing = timingFor(question, scenario, () => warm)
   const template = {
     labelled: setup === 'seatkeeper',
+    containers: [{ name: 'app', consumes: true }],
     identity: identities[setup],
     sessionTimeoutMs,
     threads: 1,

@@ -1,5 +1,6 @@
 import type { Broker } from './broker.ts'
 import { ClassicConsumer } from './classic-consumer.ts'
+import { type Connection, DirectConnection } from './connection.ts'
 import type { ClientConfig, Consumer, Host } from './consumer.ts'
 import { EpochConsumer } from './epoch-consumer.ts'
 
@@ -8,13 +9,20 @@ export class App implements Host {
   readonly podName: string
   readonly fail: () => void
   alive = true
+  closing = false
   consumers: Consumer[] = []
   readonly #broker: Broker
+  readonly #proxy?: Pick<Host, 'connect'>
 
-  constructor(broker: Broker, podName: string, fail: () => void) {
+  constructor(broker: Broker, podName: string, fail: () => void, proxy?: Pick<Host, 'connect'>) {
+    this.#proxy = proxy
     this.#broker = broker
     this.podName = podName
     this.fail = fail
+  }
+
+  connect(consumer: Consumer): Connection {
+    return this.#proxy?.connect(consumer) ?? new DirectConnection(this.#broker, consumer)
   }
 
   /** Starts one consumer thread. */
@@ -26,6 +34,7 @@ export class App implements Host {
   }
 
   close(): void {
+    this.closing = true
     for (const consumer of this.consumers) consumer.close()
   }
 

@@ -90,13 +90,13 @@ export class Broker {
 
   newId(): string {
     const id = uniqueId(this.random)
-    this.#holders.set(id, this.caller)
+    this.#holders.set(id.slice(-12), this.caller)
     return id
   }
 
   /** The consumer for which a member id was made. */
   holderOf(memberId: string): Consumer | undefined {
-    return this.#holders.get(memberId.slice(memberId.lastIndexOf('-') + 1))
+    return this.#holders.get(memberId.slice(-12))
   }
 
   /** Every partition is read, every consumer is a member, and no other member is left. */

@@ -25,12 +25,12 @@ export class ClassicConsumer extends Consumer {
       protocolType: 'consumer',
       protocols: [{ name: assignor, metadata: assignor.endsWith('sticky') ? this.#had : nothing }],
     }
-    this.broker.caller = this
-    this.broker.engine.join(request, this.#joined)
+    this.connection.join(request, this.#joined)
   }
 
-  protected leave(): void {
-    if (this.config.instanceId === undefined) this.broker.engine.leave(groupId, [{ memberId: this.memberId }])
+  protected leave(left: () => void): void {
+    if (this.config.instanceId === undefined && this.memberId !== '') this.connection.leave(this.memberId, left)
+    else left()
   }
 
   readonly #joined = ({ error, memberId, generation, members, skipAssignment }: JoinAnswer): void => {
@@ -41,8 +41,8 @@ export class ClassicConsumer extends Consumer {
       return
     }
     this.#ids = { groupId, memberId, instanceId: this.config.instanceId, generation }
-    if (members.length === 0 || skipAssignment) this.broker.engine.sync(this.#ids, this.#synced)
-    else this.broker.clock.after(assignMs, () => this.broker.engine.sync(this.#lead(members), this.#synced), this.timer)
+    if (members.length === 0 || skipAssignment) this.connection.sync(this.#ids, this.#synced)
+    else this.broker.clock.after(assignMs, () => this.connection.sync(this.#lead(members), this.#synced), this.timer)
   }
 
   #lead(members: JoinAnswer['members']): SyncRequest {
@@ -81,8 +81,10 @@ export class ClassicConsumer extends Consumer {
     this.broker.clock.after(pauseMs, this.#beat, this.timer)
   }
 
-  readonly #beat = (): void => {
-    const error = this.broker.engine.heartbeat(this.#ids)
+  readonly #beat = (): void => this.connection.heartbeat(this.#ids, this.#answered)
+
+  readonly #answered = (error: GroupError): void => {
+    if (!this.running) return
     if (error === 'NONE') this.#rest()
     else this.#recover(error)
   }

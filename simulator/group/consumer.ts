@@ -1,9 +1,11 @@
 import { idleTimer } from '../../coordinator/timers.ts'
 import type { Broker } from './broker.ts'
+import type { Connection } from './connection.ts'
 
 /** The process that a consumer runs in. */
 export interface Host {
   readonly podName: string
+  connect(consumer: Consumer): Connection
   /** The client has met an error that it does not retry. */
   fail(): void
 }
@@ -24,27 +26,34 @@ export abstract class Consumer {
   reading: number[] = []
   protected memberId = ''
   protected readonly broker: Broker
+  protected readonly connection: Connection
   protected readonly timer = idleTimer()
 
   constructor(broker: Broker, host: Host, config: ClientConfig) {
     this.broker = broker
     this.host = host
     this.config = config
+    this.connection = host.connect(this)
     broker.consumers.add(this)
   }
 
   abstract join(): void
 
-  protected abstract leave(): void
+  protected abstract leave(left: () => void): void
 
   close(): void {
     if (!this.running) return
-    this.kill()
-    this.leave()
+    this.#stop()
+    this.leave(() => this.connection.close())
   }
 
   /** Ends it without a word to the broker. */
   kill(): void {
+    this.#stop()
+    this.connection.close()
+  }
+
+  #stop(): void {
     this.running = false
     this.read([])
     this.broker.clock.cancel(this.timer)

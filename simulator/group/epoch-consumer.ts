@@ -1,4 +1,4 @@
-import type { ConsumerHeartbeat, Partitions } from '../../coordinator/messages.ts'
+import type { ConsumerAnswer, ConsumerHeartbeat, Partitions } from '../../coordinator/messages.ts'
 import { groupId, topic } from './broker.ts'
 import { Consumer, rebalanceTimeoutMs } from './consumer.ts'
 
@@ -15,9 +15,9 @@ export class EpochConsumer extends Consumer {
     this.#send({ ...this.#request(new Map()), rebalanceTimeoutMs, topics: [topic], assignor })
   }
 
-  protected leave(): void {
+  protected leave(left: () => void): void {
     this.#epoch = this.config.instanceId === undefined ? -1 : -2
-    this.broker.engine.consumerHeartbeat(this.#request())
+    this.connection.consumerHeartbeat(this.#request(), left)
   }
 
   #request(owned?: Partitions): ConsumerHeartbeat {
@@ -27,7 +27,11 @@ export class EpochConsumer extends Consumer {
   readonly #beat = (): void => this.#send(this.#request())
 
   #send(request: ConsumerHeartbeat): void {
-    const { error, epoch, assignment, heartbeatIntervalMs } = this.broker.engine.consumerHeartbeat(request)
+    this.connection.consumerHeartbeat(request, this.#answered)
+  }
+
+  readonly #answered = ({ error, epoch, assignment, heartbeatIntervalMs }: ConsumerAnswer): void => {
+    if (!this.running) return
     if (error === 'UNKNOWN_MEMBER_ID' || error === 'FENCED_MEMBER_EPOCH') this.join()
     else if (error !== 'NONE') this.giveUp()
     else {

@@ -1,38 +1,38 @@
 import { idleTimer } from '../../coordinator/timers.ts'
+import { sidecarName } from '../../seats/admission/sidecar-container.ts'
 import { type Place, podNameOf } from '../../seats/model/identity.ts'
 import type { Container, Pod } from '../../seats/model/workload.ts'
-import { crashLoop } from '../../seats/observe/obstacles.ts'
-import { App } from '../group/app.ts'
+import type { App } from '../group/app.ts'
+import type { ClientConfig } from '../group/consumer.ts'
 import { uniqueId } from '../random.ts'
 import { inSeconds } from './api.ts'
-import type { Cluster, Template, Timing } from './template.ts'
+import { ContainerRuntime, type Sandbox } from './container.ts'
+import type { Cluster, ContainerTemplate, Sidecar, Template } from './template.ts'
 
-export const containerName = 'app'
-const retryMs = 2000
+const isRunning = ({ state }: Container): boolean => state === 'running'
 
 /** Runs one pod on a node of its own, and reports on it. */
 export class Kubelet {
   readonly template: Template
+  readonly containers: ContainerRuntime[]
+  readonly sidecar?: Sidecar
   /** As the API server has it, until it is `gone`. */
   pod: Pod
   gone = false
+  connected = true
   readySince = 0
-  app?: App
   readonly #cluster: Cluster
   readonly #changed: () => void
-  readonly #next = idleTimer()
-  #container: Container = { name: containerName, state: 'waiting', reason: 'ContainerCreating', runs: 0 }
-  #timing: Timing
-  #crashes = 0
-  #stopping = false
-  #connected = true
+  readonly #removal = idleTimer()
+  #initContainers: Container[] = []
+  /** How many containers have yet to stop, once they have been told to. */
+  #stopping?: number
   #reportedAt = 0
 
-  constructor(cluster: Cluster, place: Place, template: Template, changed: () => void) {
+  constructor(cluster: Cluster, place: Place, template: Template, revision: string, changed: () => void) {
     this.#cluster = cluster
     this.#changed = changed
     this.template = template
-    this.#timing = template.timing(0)
     const injection = template.labelled ? cluster.admit(place) : undefined
     const uid = uniqueId(cluster.random)
     this.pod = {
@@ -42,6 +42,7 @@ export class Kubelet {
       deletedAt: undefined,
       finished: false,
       node: `node-${uid}`,
+      revision,
       unschedulable: false,
       ready: false,
       labelled: template.labelled,
@@ -49,17 +50,38 @@ export class Kubelet {
       sessionTimeoutMs: injection?.sessionTimeoutMs,
       injections: injection?.digests ?? {},
       shutGates: injection?.gates ?? [],
-      containers: [this.#container],
+      containers: [],
       initContainers: [],
     }
-    this.#write({})
-    this.#then(this.#timing.startMs, () => this.#start())
+    this.sidecar = injection && template.sidecar?.(this.pod)
+    this.sidecar?.start()
+    if (this.sidecar) this.#initContainers = [{ name: sidecarName, state: 'running', runs: 1 }]
+    const sandbox: Sandbox = {
+      cluster,
+      template,
+      podName: this.pod.name,
+      sidecar: this.sidecar,
+      exists: () => !this.gone,
+      clientConfig: (container, thread) => this.#clientConfig(container, thread),
+      changed: ({ reportMs }) => this.#report(reportMs),
+    }
+    this.containers = template.containers.map((container) => new ContainerRuntime(sandbox, container))
+    this.#write({ containers: this.containers.map(({ status }) => status), initContainers: this.#initContainers })
+  }
+
+  /** The first container that consumes. */
+  get main(): ContainerRuntime | undefined {
+    return this.containers.find(({ spec }) => spec.consumes)
+  }
+
+  get app(): App | undefined {
+    return this.main?.app
   }
 
   delete(): void {
     if (this.pod.deletedAt !== undefined) return
     this.#write({ deletedAt: inSeconds(this.#cluster.clock.now) })
-    if (this.#connected) this.#stop()
+    if (this.connected) this.#stop()
   }
 
   /** Removes the object, whatever still runs. */
@@ -70,102 +92,93 @@ export class Kubelet {
     this.#changed()
   }
 
+  /** Ends every process, and nobody is told. */
+  powerOff(): void {
+    this.sidecar?.stop()
+    for (const { app } of this.containers) app?.exit()
+  }
+
   openGate(resource: string): void {
-    const shutGates = this.pod.shutGates.filter((gate) => gate !== resource)
-    this.#write({
-      shutGates,
-      ready: shutGates.length === 0 && this.#connected && this.pod.containers[0]?.state === 'running',
-    })
+    this.#write({ shutGates: this.pod.shutGates.filter((gate) => gate !== resource) })
   }
 
   crash(): void {
-    if (!this.app?.alive || this.#stopping) return
-    this.#exit()
-    this.#timing = this.template.timing(++this.#crashes)
-    if (this.#crashes > 1) this.#report({ ...this.#container, state: 'waiting', reason: crashLoop })
-    this.#then(this.#timing.startMs, () => this.#start())
+    this.main?.crash()
+  }
+
+  /** The kubelet does not restart a sidecar in a pod that is shutting down. */
+  crashSidecar(downMs: number): void {
+    const [{ name, runs, state } = { name: sidecarName, runs: 0, state: 'waiting' }] = this.#initContainers
+    if (state !== 'running') return
+    this.sidecar?.stop()
+    this.#initContainers = [{ name, state: 'terminated', runs }]
+    this.#report(0)
+    this.#cluster.clock.after(downMs, () => {
+      if (this.gone || this.#stopping !== undefined) return
+      this.sidecar?.start()
+      this.#initContainers = [{ name, state: 'running', runs: runs + 1 }]
+      this.#report(0)
+    })
   }
 
   /** While the node cannot reach the API server, the pod lives on unseen. */
   connect(connected: boolean): void {
     const { node = '', deletedAt } = this.pod
-    this.#connected = connected
+    this.connected = connected
     this.#cluster.api.unreachableNodes[connected ? 'delete' : 'add'](node)
-    if (!connected) this.#write({ ready: false })
-    else if (deletedAt !== undefined) this.#stop()
-    if (connected) this.#report(this.#container)
-  }
-
-  #then(ms: number, step: () => void): void {
-    this.#cluster.clock.after(ms, step, this.#next)
-  }
-
-  #start(): void {
-    if (this.gone) return
-    const obstacle = this.template.obstacle?.(this.pod.name)
-    if (obstacle && obstacle !== crashLoop) {
-      if (this.#container.reason !== obstacle) this.#report({ ...this.#container, state: 'waiting', reason: obstacle })
-      this.#then(retryMs, () => this.#start())
-      return
+    if (!connected) this.#write({})
+    else {
+      this.#report(this.main?.timing.reportMs ?? 0)
+      if (deletedAt !== undefined) this.#stop()
     }
-    const { runs } = this.#container
-    this.app = new App(this.#cluster.broker, this.pod.name, () => this.crash())
-    this.#report({
-      name: containerName,
-      state: 'running',
-      runs: runs + 1,
-    })
-    this.#then(this.#timing.joinMs, () => (obstacle ? this.crash() : this.#consume(0)))
   }
 
-  #consume(thread: number): void {
-    if (!this.app?.alive) return
-    const { identity, threads, sessionTimeoutMs } = this.template
-    const base = { injected: this.pod.instanceId, 'pod name': this.pod.name, none: undefined }[identity]
-    if (thread + 1 < threads) this.#then(this.#timing.threadMs, () => this.#consume(thread + 1))
-    this.app.consume({
-      instanceId: base && (threads > 1 ? `${base}-${thread}` : base),
+  /** Frameworks number the consumers of a pod. */
+  #clientConfig(container: ContainerTemplate, thread: number): ClientConfig {
+    const { identity, threads, sessionTimeoutMs, containers } = this.template
+    const base = identity === 'injected' ? this.pod.instanceId : identity === 'pod name' ? this.pod.name : undefined
+    const consuming = containers.filter(({ consumes }) => consumes)
+    const number = thread * consuming.length + consuming.indexOf(container)
+    return {
+      instanceId: base && (threads * consuming.length > 1 ? `${base}-${number}` : base),
       sessionTimeoutMs: this.pod.sessionTimeoutMs ?? sessionTimeoutMs,
-    })
+    }
   }
 
   #stop(): void {
-    const { closeMs, exitMs, goneMs, reportMs } = this.#timing
-    const remove = (): void => this.#then(reportMs + goneMs, () => this.#connected && this.forget())
-    this.#stopping = true
-    if (!this.app?.alive) {
-      remove()
-      return
-    }
-    this.#then(closeMs, () => {
-      this.app?.close()
-      this.#then(exitMs, () => {
-        this.#exit()
-        remove()
-      })
-    })
+    this.#stopping = this.containers.length
+    this.sidecar?.terminate()
+    for (const container of this.containers) container.stop(() => this.#stopped(container))
   }
 
-  #exit(): void {
-    this.app?.exit()
-    this.#report({ name: containerName, state: 'terminated', runs: this.#container.runs })
+  #stopped({ timing: { reportMs, goneMs } }: ContainerRuntime): void {
+    this.#stopping = (this.#stopping ?? 1) - 1
+    if (this.#stopping > 0) return
+    this.sidecar?.stop()
+    this.#initContainers = this.#initContainers.map((sidecar) => ({ ...sidecar, state: 'terminated' }))
+    this.#report(reportMs)
+    this.#cluster.clock.after(reportMs + goneMs, () => this.connected && this.forget(), this.#removal)
   }
 
-  #report(container: Container): void {
+  #report(lagMs: number): void {
+    // The kubelet says nothing of a pod that it is stopping until every container has exited (kubernetes#106896).
+    if (this.#stopping) return
     const { clock } = this.#cluster
-    this.#container = container
-    this.#reportedAt = Math.max(this.#reportedAt, clock.now + this.#timing.reportMs)
+    const containers = this.containers.map(({ status }) => status)
+    const initContainers = this.#initContainers
+    const unschedulable = containers.some(({ reason }) => reason === 'Unschedulable')
+    this.#reportedAt = Math.max(this.#reportedAt, clock.now + lagMs)
     clock.after(this.#reportedAt - clock.now, () => {
-      if (!this.#connected) return
-      const ready = container.state === 'running' && this.pod.shutGates.length === 0
-      this.#write({ containers: [container], unschedulable: container.reason === 'Unschedulable', ready })
+      if (this.connected) this.#write({ containers, initContainers, unschedulable })
     })
   }
 
   #write(change: Partial<Pod>): void {
     if (this.gone) return
-    if (change.ready && !this.pod.ready) this.readySince = this.#cluster.clock.now
     const pod = { ...this.pod, ...change }
+    const up = pod.containers.every(isRunning) && pod.initContainers.every(isRunning)
+    pod.ready = this.connected && up && pod.shutGates.length === 0
+    if (pod.ready && !this.pod.ready) this.readySince = this.#cluster.clock.now
     this.pod = pod
     this.#cluster.api.put('pods', pod.name, pod)
     this.#changed()

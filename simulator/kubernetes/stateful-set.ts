@@ -1,6 +1,6 @@
 import { idleTimer } from '../../coordinator/timers.ts'
 import type { StatefulSet } from '../../seats/model/workload.ts'
-import { containerName, Kubelet } from './kubelet.ts'
+import { Kubelet } from './kubelet.ts'
 import type { Cluster, Template } from './template.ts'
 
 export interface SetShape extends Pick<StatefulSet, 'name' | 'start' | 'replicas' | 'ordered' | 'partition'> {
@@ -23,6 +23,7 @@ export class SetController {
   readonly #due = idleTimer()
   /** The template of the pods that a staged rollout holds back. */
   readonly #staged: Template
+  readonly #revisions: Template[] = []
   #rolling = false
 
   constructor(cluster: Cluster, spec: SetSpec) {
@@ -44,10 +45,29 @@ export class SetController {
     this.#cluster.clock.after(0, () => this.#sync(), this.#due)
   }
 
+  #revisionOf(template: Template): string {
+    if (!this.#revisions.includes(template)) this.#revisions.push(template)
+    return `${this.spec.name}-r${this.#revisions.indexOf(template)}`
+  }
+
   #publish(): void {
     const { name, start, replicas, ordered, partition, minReadyMs, template, deleted } = this.spec
-    const observed = { deleting: false, rolling: this.#rolling, labelled: template.labelled }
-    const set = { name, start, replicas, ordered, partition, minReadyMs, containers: [containerName], ...observed }
+    const observed = {
+      deleting: false,
+      rolling: this.#rolling,
+      labelled: template.labelled,
+      revision: this.#revisionOf(template),
+    }
+    const set = {
+      name,
+      start,
+      replicas,
+      ordered,
+      partition,
+      minReadyMs,
+      containers: template.containers.map((each) => each.name),
+      ...observed,
+    }
     this.#cluster.api.put('statefulSets', name, deleted ? undefined : set)
   }
 
@@ -80,8 +100,12 @@ export class SetController {
       const kubelet = this.pods.get(ordinal)
       if (kubelet && this.#isAvailable(kubelet)) continue
       unavailable.push(ordinal)
-      const revision = ordinal < start + partition ? this.#staged : template
-      if (!kubelet) this.pods.set(ordinal, new Kubelet(this.#cluster, { statefulSet, ordinal }, revision, this.#wake))
+      if (kubelet) continue
+      const own = ordinal < start + partition ? this.#staged : template
+      this.pods.set(
+        ordinal,
+        new Kubelet(this.#cluster, { statefulSet, ordinal }, own, this.#revisionOf(own), this.#wake),
+      )
     }
     return unavailable
   }

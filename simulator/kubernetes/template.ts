@@ -1,13 +1,16 @@
 import type { Injection } from '../../seats/admission/injection.ts'
 import type { Place } from '../../seats/model/identity.ts'
+import type { Pod } from '../../seats/model/workload.ts'
 import type { Clock } from '../clock.ts'
 import type { Broker } from '../group/broker.ts'
+import type { Connection } from '../group/connection.ts'
+import type { Consumer } from '../group/consumer.ts'
 import type { Random } from '../random.ts'
 import type { Api } from './api.ts'
 
-/** How one process of a pod starts and stops. */
+/** How one run of a container starts and stops. */
 export interface Timing {
-  /** From the pod's creation, or the last process's end, to this one's start. */
+  /** From the pod's creation, or the end of the last run and its backoff, to this one's start. */
   startMs: number
   /** From its start to its first consumer's join, and from each thread's join to the next. */
   joinMs: number
@@ -20,18 +23,42 @@ export interface Timing {
   reportMs: number
 }
 
+export interface ContainerTemplate {
+  name: string
+  /** One that does not is a helper, such as a log shipper or a mesh's proxy. */
+  consumes: boolean
+}
+
+/** Seatkeeper's sidecar in one pod. */
+export interface Sidecar {
+  connect(consumer: Consumer): Connection
+  /** Its preStop hook. */
+  terminate(): void
+  start(): void
+  stop(): void
+}
+
+/** The obstacle of a process that runs and never joins. The others are in the kubelet's words. */
+export const hangs = 'Hangs'
+
 /** One revision of a pod template, and how the app in it behaves. */
 export interface Template {
   labelled: boolean
+  containers: ContainerTemplate[]
   /** Where the client gets its instance id. */
   identity: 'injected' | 'pod name' | 'none'
   /** The client's own timeout, for a pod that is given none. */
   sessionTimeoutMs: number
+  /** Consumers in each container that consumes. */
   threads: number
-  /** `crashes` counts this pod's processes that have ended unasked. */
-  timing(crashes: number): Timing
-  /** Why the pod cannot start now, in the kubelet's word. */
-  obstacle?(podName: string): string | undefined
+  /** The kubelet's longest crash-loop backoff, if it is not the stock one. */
+  longestBackoffMs?: number
+  /** `crashes` counts this container's runs that have ended unasked. */
+  timing(crashes: number, container: ContainerTemplate): Timing
+  /** Why the container cannot start, or join, just now. */
+  obstacle?(podName: string, container: ContainerTemplate): string | undefined
+  /** Set in Proxy mode. Only a pod that was injected gets one. */
+  sidecar?(pod: Pod): Sidecar
 }
 
 /** What every pod and controller of a simulation shares. */

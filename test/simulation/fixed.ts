@@ -10,9 +10,22 @@ export const timed =
 
 /** Two pods at rest, with nothing left to chance that matters. The witness throws as soon as a promise is broken. */
 export async function groupAtRest({ spec = {}, set = {}, options = {}, ...setting } = {}) {
-  const plain = { protocol: 'Classic', patience: '6s', readinessGate: {}, hold: {}, instanceIdTemplate: undefined }
+  const plain = {
+    protocol: 'Classic',
+    mode: 'Env',
+    containers: undefined,
+    patience: '6s',
+    readinessGate: {},
+    hold: {},
+    instanceIdTemplate: undefined,
+  }
   const history = new History(1, options, {
     spec: { ...plain, ...pinned('20s'), ...spec },
+    layout: 'alone',
+    identity: 'injected',
+    channel: true,
+    stockBackoff: false,
+    skewMs: 0,
     assignor: 'range',
     threads: 1,
     lookalike: false,

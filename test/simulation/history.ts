@@ -1,10 +1,13 @@
 import { specSchema } from '../../seats/model/resource.ts'
 import { crashLoop } from '../../seats/observe/obstacles.ts'
 import { plan } from '../../seats/plan.ts'
-import { assignorNames } from '../../simulator/group/assignors.ts'
 import { groupId } from '../../simulator/group/broker.ts'
 import { Stage } from '../../simulator/stage.ts'
-import { type Dice, diceFor } from './dice.ts'
+import { Channel } from './channel.ts'
+import { diceFor } from './dice.ts'
+import { drawSetting, layouts } from './setting.ts'
+import { Sidecar } from './sidecar.ts'
+import { trace } from './trace.ts'
 import { TroubledOperator } from './troubled-operator.ts'
 import { Witness } from './witness.ts'
 
@@ -14,103 +17,107 @@ export const obstacles = ['Unschedulable', 'ImagePullBackOff', crashLoop]
 
 export interface Options {
   planner?: typeof plan
+  /** Makes every history a storm that begins with this disturbance. */
+  storm?: string
+  /** Makes every history this episode. */
+  episode?: string
   /** Gets every event, for a replay. */
   trace?: (line: string) => void
 }
 
-function drawSetting({ pick, chance, between }: Dice) {
-  const protocol = chance(0.65) ? 'Classic' : 'Consumer'
-  // Under KIP-848 the timeout alone has to cover a restart.
-  const timeout = `${protocol === 'Classic' ? between(6, 14) : between(16, 20)}s`
-  const set = (name: string, replicas: number) => ({ name, replicas, start: pick([0, 0, 0, 9]), ordered: chance(0.5) })
-  return {
-    spec: {
-      protocol,
-      sessionTimeout: { min: timeout, initial: timeout, max: pick([timeout, '25s']) },
-      hold: { enabled: chance(0.9), max: '20s' },
-      patience: `${between(6, 9)}s`,
-      readinessGate: { enabled: chance(0.85), deadline: '25s' },
-      ...(chance(0.35) && { instanceIdTemplate: '{pod}' }),
-    },
-    assignor: pick(assignorNames),
-    threads: pick([1, 1, 2]),
-    /** Pod 0 of app-1 looks like thread 0 of pod 1 of app, and so the two are never both given threads and pod names. */
-    sets: [set('app', between(1, 3)), ...(chance(0.25) ? [set(pick(['app-canary', 'app1']), 1)] : [])],
-    lookalike: chance(0.2),
-  }
+const brokerSettings = {
+  'group.initial.rebalance.delay.ms': 0,
+  'group.consumer.min.session.timeout.ms': 6000,
+  'group.consumer.session.timeout.ms': 20_000,
+  'group.consumer.min.heartbeat.interval.ms': 2000,
+  'group.consumer.heartbeat.interval.ms': 2000,
 }
 
 /** One group with its pods and its operator, drawn from a seed. What a test gives in `fixed` is not drawn. */
 export class History {
-  /** Why a pod cannot start, by its name. */
+  /** The ConsumerGroup that is in charge. */
+  name = 'group'
+  /** Why a pod's consumers cannot start, by its name. */
   blocked = new Map<string, string>()
   /** Added to the start of every new process. */
   slownessMs = 0
-  slowestReportMs = 400
+  /** One disturbance at a time, under a healthy operator. */
+  calm = false
 
-  constructor(seed: number, { planner = plan, trace }: Options = {}, fixed = {}) {
+  constructor(seed: number, options: Options = {}, fixed = {}) {
     this.dice = diceFor(seed)
-    this.planner = planner
-    this.trace = trace
+    this.planner = options.planner ?? plan
+    this.trace = options.trace
     const drawn = drawSetting(this.dice)
     this.setting = { ...drawn, ...fixed, spec: { ...drawn.spec, ...fixed.spec } }
-    const { spec, assignor, sets, threads } = this.setting
-    const settings = {
-      'group.initial.rebalance.delay.ms': 0,
-      'group.consumer.min.session.timeout.ms': 6000,
-      'group.consumer.session.timeout.ms': 20_000,
-      'group.consumer.min.heartbeat.interval.ms': 2000,
-      'group.consumer.heartbeat.interval.ms': 2000,
-    }
-    this.stage = new Stage(this.dice.random, { protocol: spec.protocol, partitions: 12, assignor, settings })
-    this.startedAt = this.stage.clock.now
-    this.witness = new Witness(this)
-    const statefulSets = sets.map(({ name }) => name)
-    this.operator = new TroubledOperator(this, 'shop')
-    this.stage.api.apply({
-      name: 'group',
-      namespace: 'shop',
-      uid: 'uid',
-      generation: 1,
-      createdAt: this.startedAt,
-      spec: specSchema.parse({ groupId, statefulSets, kafka: { bootstrapServers: ['kafka:9092'] }, ...spec }),
+    const { spec, assignor, sets, threads, layout, channel, lookalike, skewMs } = this.setting
+    this.stage = new Stage(this.dice.random, {
+      protocol: spec.protocol,
+      partitions: 12,
+      assignor,
+      settings: brokerSettings,
     })
-    this.operator.start()
+    this.startedAt = this.stage.clock.now
     this.log(() => JSON.stringify(this.setting))
+    if (this.trace) trace(this)
+    this.witness = new Witness(this)
+    this.channel = new Channel(this, !channel)
+    this.operator = new TroubledOperator(this, 'shop')
+    this.operator.skewMs = skewMs
+    const statefulSets = sets.map(({ name }) => name)
+    this.create(
+      this.name,
+      specSchema.parse({ groupId, statefulSets, kafka: { bootstrapServers: ['kafka:9092'] }, ...spec }),
+    )
+    this.operator.start()
+
     const deploy = (set, template) =>
       this.stage.deploy({ partition: 0, maxUnavailable: 1, minReadyMs: 0, ...set, template })
-    this.sets = sets.map((set) => deploy(set, this.template({ threads })))
-    // Somebody else's StatefulSet in the same group. Its pod app-1-0 looks like thread 0 of our app-1.
-    if (this.setting.lookalike && (threads === 1 || !spec.instanceIdTemplate))
-      this.lookalike = deploy(
-        { name: 'app-1', start: 0, replicas: 1, ordered: true },
-        this.template({ labelled: false, identity: 'pod name', obstacle: undefined }),
-      )
+    this.sets = sets.map((set) => deploy(set, this.#template()))
+    // With ids by pod name, our app-1 would use the very same id for a thread.
+    this.idsMayCollide = lookalike && spec.instanceIdTemplate !== undefined
+    if (lookalike && !(this.idsMayCollide && (threads > 1 || layout === 'twoApps'))) {
+      const theirs = {
+        labelled: false,
+        identity: 'pod name',
+        containers: layouts.alone,
+        threads: 1,
+        obstacle: undefined,
+      }
+      deploy({ name: 'app-1', start: 0, replicas: 1, ordered: true }, { ...this.#template(), ...theirs })
+    }
   }
 
-  template(change = {}) {
+  #template() {
     const { between } = this.dice
+    const { spec, layout, identity, threads, stockBackoff } = this.setting
     return {
       labelled: true,
-      identity: 'injected',
+      containers: layouts[layout],
+      identity,
+      threads,
       sessionTimeoutMs: 12_000,
-      threads: 1,
-      obstacle: (name) => this.blocked.get(name),
-      timing: (crashes) => ({
-        startMs: between(100, 1200) + Math.min(crashes, 3) * 500 + this.slownessMs,
+      longestBackoffMs: stockBackoff ? undefined : 1000,
+      sidecar: spec.mode === 'Proxy' ? (pod) => new Sidecar(this, pod) : undefined,
+      obstacle: (pod, { consumes }) => {
+        const obstacle = this.blocked.get(pod)
+        return consumes || obstacle === 'Unschedulable' ? obstacle : undefined
+      },
+      timing: (crashes, { name }) => ({
+        startMs: between(crashes > 0 ? 600 : 100, 1200) + this.slownessMs,
         joinMs: between(20, 1200),
         threadMs: between(0, 600),
         closeMs: between(0, 900),
-        exitMs: between(0, 900),
+        exitMs: between(0, name === 'istio-proxy' ? 2000 : 900),
         goneMs: between(0, 500),
-        reportMs: between(0, this.slowestReportMs),
+        reportMs: between(0, 400),
       }),
-      ...change,
     }
   }
 
-  get resource() {
-    return this.stage.api.objects.resources.get('group')
+  create(name, spec) {
+    const { api, clock } = this.stage
+    api.apply({ name, namespace: 'shop', uid: `uid-${api.version}`, generation: 1, createdAt: clock.now, spec })
   }
 
   configure(spec) {
@@ -118,16 +125,28 @@ export class History {
     this.stage.api.apply({ ...resource, generation: resource.generation + 1, spec: { ...resource.spec, ...spec } })
   }
 
+  /** As the API server has it. */
+  get resource() {
+    return this.stage.api.objects.resources.get(this.name)
+  }
+
   get spec() {
     return this.resource.spec
   }
 
   get status() {
-    return this.resource.status
+    return this.resource?.status
+  }
+
+  /** Only one container can be the consumer's. */
+  get hasOneApp() {
+    return ['alone', 'mesh'].includes(this.setting.layout) || this.spec.containers !== undefined
   }
 
   get kubelets() {
-    return this.sets.flatMap(({ pods }) => [...pods.values()])
+    const kubelets = []
+    for (const { pods } of this.sets) for (const kubelet of pods.values()) kubelets.push(kubelet)
+    return kubelets
   }
 
   log(line: () => string) {
@@ -135,19 +154,35 @@ export class History {
   }
 
   /** Names the invariant first, so that failures can be told apart. */
-  expect(holds: unknown, invariant: string, detail: () => string = () => '') {
-    if (!holds) throw new Violation(`${invariant}: ${detail()}`)
+  expect(holds: unknown, invariant: string, detail?: () => string) {
+    if (!holds) throw new Violation(`${invariant}: ${detail?.() ?? ''}`)
   }
 
   run(ms: number) {
     return this.stage.clock.run(ms)
   }
 
-  /** Ends the history with an error that the operator's queue has caught. */
+  /** Returns whether the condition came to hold in time. */
+  runUntil(holds: () => unknown, limitMs: number, stepMs?: number) {
+    return this.stage.clock.runUntil(holds, limitMs, stepMs)
+  }
+
+  /** Ends the history with an error that a promise has caught. */
   abort(error) {
     this.stage.clock.after(0, () => {
       throw error
     })
+  }
+
+  /** Cuts a pod's node off from Kubernetes and the operator, and returns how to bring it back. */
+  loseNode(kubelet, off: boolean) {
+    const reconnect = kubelet.sidecar && this.channel.cutOff(kubelet.sidecar)
+    kubelet.connect(false)
+    if (off) kubelet.powerOff()
+    return () => {
+      reconnect?.()
+      kubelet.connect(true)
+    }
   }
 
   rollOut(set, change = {}) {

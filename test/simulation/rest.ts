@@ -6,53 +6,65 @@ import type { History } from './history.ts'
 export const conditionOf = ({ status }: History, wanted = 'Ready') =>
   status?.conditions.find(({ type }) => type === wanted)
 
-const readBy = ({ app }) => app?.consumers.map(({ reading }) => ({ [topic]: reading })) ?? []
+export const consumersOf = ({ containers }) => containers.flatMap(({ app }) => app?.consumers ?? [])
 
 /** Which pod really reads what. */
 export const owners = ({ kubelets }: History) =>
   kubelets
-    .map((kubelet) => `${kubelet.pod.name}=${formatPartitions(readBy(kubelet))}`)
+    .map(
+      (kubelet) =>
+        `${kubelet.pod.name}=${formatPartitions(consumersOf(kubelet).map(({ reading }) => ({ [topic]: reading })))}`,
+    )
     .sort()
     .join(' ')
 
-const isWhole = ({ app, template, pod }) =>
-  pod.instanceId !== undefined && app?.consumers.filter(({ running }) => running).length === template.threads
+/** Every container that should consume has all its threads running. */
+export const isWhole = ({ containers, template }) =>
+  containers.every(
+    ({ spec, app }) => !spec.consumes || app?.consumers.filter(({ running }) => running).length === template.threads,
+  )
 
 function statusIsTrue(history: History) {
   const { status, kubelets } = history
-  if (!status || status.group?.state !== history.stage.broker.observe().state) return false
+  if (conditionOf(history)?.status !== 'True' || status.seats.some(({ state }) => state !== 'Seated')) return false
   const told = status.seats
     .map(({ pod, partitions = '' }) => `${pod}=${partitions}`)
     .sort()
     .join(' ')
   return (
     told === owners(history) &&
+    status.group?.state === history.stage.broker.observe().state &&
     status.group.members === history.stage.broker.consumers.size &&
-    status.seated === `${kubelets.length}/${kubelets.length}` &&
-    status.seats.every(({ state }) => state === 'Seated') &&
-    (conditionOf(history).status === 'True' || history.excuses?.includes(conditionOf(history).reason))
+    status.seated === `${kubelets.length}/${kubelets.length}`
   )
 }
 
 /** Once nothing disturbs it, every pod is injected and seated, no other member of ours is left, and status says so. */
 export async function comeToRest(history: History) {
   const { stage } = history
-  const rested = await stage.clock.runUntil(
-    () => history.kubelets.every(isWhole) && stage.kubelets.every(({ app }) => app?.consumers.length) && stage.atRest,
-    240_000,
+  const rested = await history.runUntil(
+    () => stage.atRest && stage.kubelets.every(isWhole) && history.kubelets.every(({ pod }) => pod.instanceId),
+    400_000,
   )
   history.expect(rested, 'The group comes to rest', () => `${owners(history)} ${conditionOf(history)?.message}`)
-  const truthful = statusIsTrue(history) || (await stage.clock.runUntil(() => statusIsTrue(history), 6000))
-  history.expect(truthful, 'Status at rest is true', () => `${owners(history)} ${JSON.stringify(history.status)}`)
+  // Of several containers, the one that has crashed may have held the member. Only its session's end would show that.
+  const lagMs = 6000 + (history.hasOneApp ? 0 : 27_000)
+  const truthful = statusIsTrue(history) || (await history.runUntil(() => statusIsTrue(history), lagMs))
+  history.expect(
+    truthful,
+    'Status at rest is true',
+    () => `${conditionOf(history)?.reason} ${owners(history)} ${JSON.stringify(history.status)}`,
+  )
   history.log(() => 'at rest')
 }
 
 /** Looking at a group never changes it, and a group at rest costs no writes. */
 export async function stayQuiet(history: History) {
   const { witness, stage } = history
-  await history.run(6000)
-  const before = [witness.actions, stage.broker.rebalances, 0]
-  witness.countsWrites = true
+  const before = [witness.actions, stage.broker.rebalances]
+  // Status may say for half a minute that a kubelet could still report a restart.
+  await history.run(36_000)
+  before.push(witness.statusWrites)
   await history.run(11_000)
   const after = [witness.actions, stage.broker.rebalances, witness.statusWrites]
   history.expect(
@@ -60,6 +72,7 @@ export async function stayQuiet(history: History) {
     'A group at rest is left alone',
     () => `actions, rebalances, writes: ${before} became ${after}`,
   )
+  history.expect(statusIsTrue(history), 'Status at rest stays true', () => JSON.stringify(history.status))
   const { error } = statusSchema.safeParse(history.status)
   history.expect(!error, 'Status fits its schema', () => error.message)
 }

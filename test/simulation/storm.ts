@@ -1,5 +1,7 @@
 // A storm is many disturbances at once, under an operator in trouble. Only safety holds in it, and rest after it.
+import { idleTimer } from '../../coordinator/timers.ts'
 import { App } from '../../simulator/group/app.ts'
+import { hangs } from '../../simulator/kubernetes/template.ts'
 import { type History, obstacles } from './history.ts'
 import { comeToRest } from './rest.ts'
 
@@ -21,11 +23,11 @@ function forAWhile({ operator }: History, field: string, value: unknown, normal:
   }
 }
 
-/** Each returns its mend, if it needs one. */
+/** Each that lasts returns how to end it. */
 export const disturbances: Record<string, Disturbance> = {
   rollout: (history) => history.rollOut(history.dice.pick(history.sets)),
   threads(history) {
-    if (history.lookalike && history.setting.spec.instanceIdTemplate) return
+    if (history.idsMayCollide) return
     history.rollOut(history.dice.pick(history.sets), { threads: history.dice.between(1, 3) })
   },
   scale({ dice, sets }) {
@@ -46,25 +48,42 @@ export const disturbances: Record<string, Disturbance> = {
     return () => history.rollOut(set, { labelled: true })
   },
   deletion: ofAPod((kubelet) => kubelet.delete()),
-  crash: ofAPod((kubelet) => kubelet.crash()),
+  crash: ofAPod((kubelet, { dice }) => dice.pick(kubelet.containers).crash()),
+  crashLoop: ofAPod((kubelet, { dice, stage }) => {
+    const container = dice.pick(kubelet.containers)
+    const timer = idleTimer()
+    const crash = () => {
+      container.crash()
+      stage.clock.after(dice.between(1000, 4000), crash, timer)
+    }
+    crash()
+    return () => stage.clock.cancel(timer)
+  }),
+  sidecarRestart: ofAPod((kubelet, { dice }) => kubelet.crashSidecar(dice.pick([300, 1500, 10_000]))),
+  reopen: ofAPod(({ app }) => {
+    const consumer = app?.consumers.pop()
+    consumer?.close()
+    return () => consumer && app.alive && !app.closing && app.consume(consumer.config)
+  }),
   block: ofAPod((kubelet, { blocked, dice }) => {
-    blocked.set(kubelet.pod.name, dice.pick(obstacles))
+    blocked.set(kubelet.pod.name, dice.pick([...obstacles, hangs]))
     kubelet[dice.pick(['delete', 'crash'])]()
     return () => blocked.delete(kubelet.pod.name)
   }),
-  nodeLoss: ofAPod((kubelet, { dice }) => {
-    if (dice.chance(0.5)) kubelet.app?.exit()
-    kubelet.connect(false)
+  nodeLoss: ofAPod((kubelet, history) => {
+    const reconnect = history.loseNode(kubelet, history.dice.chance(0.5))
     return () => {
-      kubelet.connect(true)
+      reconnect()
       kubelet.delete()
     }
   }),
   forcedDeletion: ofAPod((kubelet, { witness }) => {
-    if (kubelet.app?.alive) witness.zombies.add(kubelet.app)
+    for (const { app } of kubelet.containers) witness.zombies.add(app)
     kubelet.forget()
-    return () => kubelet.app?.exit()
+    return () => kubelet.powerOff()
   }),
+  channelReset: ({ channel }) => channel.reset(10_000),
+  channelSilent: ofAPod(({ sidecar }, { channel }) => sidecar && channel.cutOff(sidecar)),
   stranger({ stage, dice, operator }) {
     const app = new App(stage.broker, 'stranger', () => {})
     const instanceId = dice.pick([
@@ -79,68 +98,68 @@ export const disturbances: Record<string, Disturbance> = {
     return () => app.exit()
   },
   suspend(history) {
-    const { witness, stage } = history
     history.configure({ suspend: true })
-    witness.suspendedAt ??= stage.clock.now
+    return () => history.configure({ suspend: false })
+  },
+  /** A second ConsumerGroup for the same group. Either it goes again, or the first does and it takes over. */
+  rival(history) {
+    const { api } = history.stage
+    if (api.objects.resources.size > 1) return
+    const name = `rival-${api.version}`
+    history.create(name, { ...history.spec, suspend: false })
     return () => {
-      history.configure({ suspend: false })
-      witness.suspendedAt = undefined
+      const loser = history.dice.chance(0.5) ? name : history.name
+      if (loser === history.name) {
+        history.name = name
+        history.witness.statusLost()
+      }
+      api.put('resources', loser, undefined)
     }
   },
-  operatorRestart({ operator, witness }) {
+  statusWiped({ stage, resource }) {
+    stage.api.apply({ ...resource, status: undefined })
+  },
+  operatorRestart({ operator }) {
     operator.stop()
-    witness.unrecorded()
     return () => operator.start()
   },
+  failover: ({ operator }) => operator.running && operator.start(),
   lostEvents({ operator }) {
     operator.deaf = true
     return () => operator.relist()
   },
   staleCache: (history) => forAWhile(history, 'watchLagMs', 6000, 10),
   slowCalls: (history) => forAWhile(history, 'slowestCallMs', 400, 10),
-  brokerErrors: (history) => forAWhile(history, 'failureRate', 0.3, 0),
+  slowApi: (history) => forAWhile(history, 'apiDelayMs', 9000, 0),
+  lostCalls: (history) => forAWhile(history, 'failureRate', 0.3, 0),
   brokerDown: (history) => forAWhile(history, 'kafkaDown', true, false),
-  clockAhead: (history) => forAWhile(history, 'skewMs', history.dice.pick([3000, 60_000]), 0),
-  clockBehind: (history) => forAWhile(history, 'skewMs', history.dice.pick([-3000, -60_000]), 0),
+  clockAhead: (history) => forAWhile(history, 'skewMs', history.dice.pick([3000, 60_000]), history.setting.skewMs),
+  clockBehind: (history) => forAWhile(history, 'skewMs', history.dice.pick([-3000, -60_000]), history.setting.skewMs),
 }
 
-/**
- * With both its cache stale and its clock behind, the planner cannot always tell which process a member belongs to.
- * docs/failure-modes.md states that limit, and so no storm has the two together.
- */
-function drawStorm({ dice }: History) {
-  const names = Array.from({ length: dice.between(3, 6) }, () => dice.pick(Object.keys(disturbances)))
-  const stale = names.includes('staleCache') || names.includes('lostEvents')
-  return names.map((name) => (stale && name === 'clockBehind' ? 'clockAhead' : name))
-}
+const names = Object.keys(disturbances)
 
-/** A pod that the operator replaced just before it went down misses injection again. The diagnosis says to delete it. */
-async function followAdvice(history: History) {
-  if (!history.status.healing) return
-  await history.run(5000)
-  const { diagnoses, healing } = history.status
-  if (diagnoses.some(({ reason }) => reason === 'WebhookUnreachable'))
-    history.kubelets.find(({ pod }) => pod.name === healing.pod).delete()
-}
-
-export async function playStorm(history: History) {
+export async function playStorm(history: History, first?: string) {
   const { dice, stage } = history
   let endsAt = 0
-  for (const name of drawStorm(history)) {
+  for (let left = dice.between(3, 6); left > 0; left--) {
+    const name = first ?? dice.pick(names)
+    first = undefined
     history.log(() => `== ${name}`)
-    const mend = disturbances[name](history)
-    const lastsMs = mend ? dice.between(500, 15_000) : 0
+    const undo = disturbances[name](history)
+    const lastsMs = undo ? dice.between(500, 15_000) : 0
     endsAt = Math.max(endsAt, stage.clock.now + lastsMs)
-    if (mend)
+    if (undo)
       stage.clock.after(lastsMs, () => {
         history.log(() => `== ${name} ends`)
-        mend()
+        undo()
       })
     await history.run(dice.pick([0, dice.between(0, 500), dice.between(0, 4000)]))
   }
   await history.run(Math.max(0, endsAt - stage.clock.now))
+  // Late answers and late watch events are still part of the storm.
+  await history.run(Math.max(0, history.operator.lateUntil - stage.clock.now))
   const [set] = history.sets
   if (set.spec.replicas === 0) set.edit({ replicas: 1 })
-  await followAdvice(history)
   await comeToRest(history)
 }

@@ -24,6 +24,8 @@ export class TroubledOperator extends Operator {
   apiDelayMs = 0
   /** A watch that has gone silent loses its events, until the next list. */
   deaf = false
+  /** When the last answer or watch event that is on its way arrives, at the latest. */
+  lateUntil = 0
   /** The present term's ports and its client for Kafka, in which a test may replace a function. */
   term
   client
@@ -54,7 +56,21 @@ export class TroubledOperator extends Operator {
   start() {
     this.stop()
     this.relist()
+    this.#history.witness.freeingUntraceable()
+    if (!this.#history.status) this.#history.witness.statusLost()
     super.start()
+    for (const pod of this.cache.pods.values()) for (const gate of pod.shutGates) this.requeue(gate)
+    this.#history.channel.reset(10_000)
+  }
+
+  /** A sidecar has reported, or its connection has closed. */
+  hear({ name, uid }, report) {
+    this.#history.log(
+      () => `report ${name} ${report?.slots.map(({ memberId, state }) => `${memberId}:${state}`) ?? 'lost'}`,
+    )
+    if (report) this.reports.set(uid, report)
+    else if (!this.reports.delete(uid)) return
+    this.wake()
   }
 
   watch({ kind, name, object, version }) {
@@ -62,6 +78,7 @@ export class TroubledOperator extends Operator {
     const { clock } = this.stage
     const watch = this.#watches[kind]
     watch.deliveredAt = Math.max(watch.deliveredAt, clock.now + this.#history.dice.between(0, this.watchLagMs))
+    this.lateUntil = Math.max(this.lateUntil, watch.deliveredAt)
     clock.after(watch.deliveredAt - clock.now, () => {
       if (this.#watches[kind] === watch) watch.mirror.watched(name, object, version)
     })
@@ -72,8 +89,12 @@ export class TroubledOperator extends Operator {
     if (before === object) return
     if (object) this.cache[kind].set(name, object)
     else this.cache[kind].delete(name)
-    if (kind !== 'resources') this.wake()
-    else if (before?.generation !== object?.generation) this.requeue(name)
+    if (kind === 'resources') {
+      if (before?.generation !== object?.generation) this.requeue(name)
+      return
+    }
+    this.wake()
+    for (const gate of object?.shutGates ?? []) this.requeue(gate)
   }
 
   readPods(workload, names) {
@@ -106,6 +127,7 @@ export class TroubledOperator extends Operator {
     const { between, chance } = this.#history.dice
     const fails = () => this.failureRate > 0 && chance(this.failureRate / 2)
     const latencyMs = () => between(1, (this.slowestCallMs + delayMs) / 2) + delayMs / 4
+    this.lateUntil = Math.max(this.lateUntil, clock.now + this.slowestCallMs + delayMs * 1.5)
     return new Promise((resolve, reject) => {
       const answer = (settle, value) =>
         clock.after(latencyMs(), () => {
@@ -121,14 +143,21 @@ export class TroubledOperator extends Operator {
   }
 
   groupClient() {
+    const { witness } = this.#history
     const direct = groupClientOf(this.stage.broker, (request) => request() as any)
+    const send = (name, [groupId, subject, ...rest]) => {
+      witness.arriving(name, subject)
+      const answer = direct[name](groupId, subject, ...rest)
+      if (name === 'heartbeat') witness.heartbeatAnswered(subject, answer)
+      return answer
+    }
     const witnessed =
       (name) =>
-      (groupId, ...rest) =>
-        this.toKafka(() => {
-          this.#history.witness.arrives(name, ...rest)
-          return direct[name](groupId, ...rest)
-        })
+      (...request) => {
+        const answer = this.toKafka(() => send(name, request))
+        if (name === 'vacate') answer.catch(() => witness.freeingUntraceable())
+        return answer
+      }
     this.client = Object.fromEntries(Object.keys(direct).map((name) => [name, witnessed(name)]))
     return this.client
   }

@@ -2,157 +2,164 @@ import { parseDuration } from '../../seats/model/duration.ts'
 import { away } from '../../seats/model/world.ts'
 import { groupId } from '../../simulator/group/broker.ts'
 
-/** Knows the truth that the planner has to guess, and holds each action against it as it happens. */
+/** Knows the truth that the planner has to infer, and holds each plan and each request against it as it happens. */
 export class Witness {
   /** Each request that removed a member. */
   releases: { at: number; pods: string[] }[] = []
+  events = []
+  /** Requests that change a group or a pod, and those of them that are not for a gate. */
   actions = 0
+  interventions = 0
   statusWrites = 0
   refusedWrites = 0
-  events = []
-  replacements = 0
   /** Processes that outlived the forced deletion of their pods. Each of their consumers may be removed once. */
   zombies = new Set()
-  #removed = new Set()
+  #removed = new Map()
   #heldSince = new Map<string, number>()
+  /** When Kafka last accepted a heartbeat from the operator, by pod. */
+  #heldAt = new Map<string, number>()
+  #observed
+  #terms = 0
+  /** The term in which each status was sent. */
+  #writers = new Map()
+  #lastWriter = 0
   #history
 
   constructor(history) {
     this.#history = history
-    const { broker, api } = history.stage
-    // Nothing tells a zombie's member from that of a process which the pod has started, so each start allows one removal.
-    api.watchers.push(() => {
-      for (const consumer of this.#removed)
-        if ((api.objects.pods.get(consumer.host.podName)?.containers[0].state ?? 'waiting') !== 'waiting')
-          this.#removed.delete(consumer)
-    })
-    if (!history.trace) return
-    broker.watchers.push(({ event, cause, generation, memberId = '' }) =>
-      history.log(() => `kafka ${event} (${cause}) generation ${generation} ${memberId}`),
-    )
-    const shown = new Map()
-    api.watchers.push(() => {
-      for (const name of new Set([...shown.keys(), ...api.objects.pods.keys()])) {
-        const pod = api.objects.pods.get(name)
-        if (pod === shown.get(name)) continue
-        shown.set(name, pod)
-        const [{ state, reason }] = pod?.containers ?? [{ state: 'gone' }]
-        const facts = [pod?.uid.slice(-8), state, reason, pod?.ready && 'ready', pod?.deletedAt && 'deleted']
-        history.log(() => `pod ${name} ${facts.filter(Boolean).join(' ')}`)
-      }
-    })
+    history.stage.api.watchers.push(({ kind, object }) => kind === 'resources' && object && this.#stored(object))
   }
 
-  planned(world, { status, wakeInMs }) {
-    const history = this.#history
-    this.holdMaxMs = parseDuration(world.resource.spec.hold.max)
-    history.expect(wakeInMs > 0 && wakeInMs <= 5000, 'The planner looks again within 5 s')
-    if (world.kafka) return
-    const ready = status.conditions.find(({ type }) => type === 'Ready')
-    const unknown = ready.status !== 'True' && status.seats.every(({ state }) => state === 'Unknown')
-    history.expect(unknown, 'What is unknown reads Unknown', () => JSON.stringify(status))
-  }
-
+  /** Puts itself between one term's loop and its ports. */
   watch(ports) {
     const { plan, perform, store } = ports
     const history = this.#history
-    return {
-      ...ports,
-      plan: (world) => {
-        const planned = plan(world)
-        this.planned(world, planned)
-        return planned
+    const term = ++this.#terms
+    ports.plan = (world) => this.#planned(world, plan(world))
+    ports.perform = {
+      openGate: (key, action) => {
+        this.actions++
+        history.log(() => `action ${JSON.stringify(action)}`)
+        return perform.openGate(key, action)
       },
-      perform: {
-        openGate: (key, action) => {
-          this.actions++
-          history.log(() => `action ${JSON.stringify(action)}`)
-          return perform.openGate(key, action)
-        },
-        replacePod: (key, action) => {
-          this.arrives('replace', action)
-          return perform.replacePod(key, action)
-        },
-      },
-      store: {
-        ...store,
-        status: (resource, status, version) => {
-          this.stored(status)
-          return store.status(resource, status, version).then((written) => {
-            if (!written) this.refusedWrites++
-            return written
-          })
-        },
-        event: (_, event) => {
-          this.events.push(event)
-          history.log(() => `event ${event.reason}: ${event.message}`)
-        },
+      replacePod: (key, action) => {
+        this.arriving('replace', action)
+        return perform.replacePod(key, action)
       },
     }
+    ports.store = {
+      ...store,
+      status: (resource, status, version) => {
+        this.statusWrites++
+        this.#writers.set(status, term)
+        return store.status(resource, status, version).then((written) => {
+          if (!written) this.refusedWrites++
+          return written
+        })
+      },
+      record: (_, { status }) => history.calm && this.#recorded(status),
+      event: (_, event) => {
+        this.events.push(event)
+        history.log(() => `event ${event.reason}: ${event.message}`)
+      },
+    }
+    return ports
   }
 
-  arrives(request, subject) {
-    const history = this.#history
-    this.actions++
-    history.log(() => `action ${request} ${JSON.stringify(subject)}`)
-    const { now } = history.stage.clock
-    history.expect(
-      this.suspendedAt === undefined || now - this.suspendedAt < 9000,
-      'A suspended resource acts on nothing',
-    )
-    if (request === 'remove' && this.#removing(subject))
-      this.releases.push({ at: now, pods: subject.map(({ memberId }) => this.#own(memberId).host.podName) })
-    if (request === 'vacate') this.#removing([subject])
-    if (request === 'replace') this.replacements++
-    if (request === 'heartbeat') this.#holding([subject])
+  /** The API server has stored a resource. */
+  #stored({ status }) {
+    const term = this.#writers.get(status)
+    if (term === undefined) return
+    this.#history.expect(term >= this.#lastWriter, "A deposed leader's write never replaces the next leader's")
+    this.#lastWriter = term
+    this.#writers.delete(status)
   }
 
-  /** The operator cannot know what it failed to record, so it may remove a zombie's member once more. */
-  unrecorded() {
+  /**
+   * Kafka keeps no trace of an id that was freed and taken back. So if the answer is lost, or the leader with it, nobody
+   * can know that it happened.
+   */
+  freeingUntraceable() {
+    for (const [consumer, request] of this.#removed) if (request === 'vacate') this.#removed.delete(consumer)
+  }
+
+  /** Somebody has deleted the status, which is all that a new leader knows of the past. */
+  statusLost() {
     this.#removed.clear()
   }
 
-  stored(status) {
-    const before = this.#history.status
-    if (this.countsWrites && JSON.stringify(status) !== JSON.stringify(before)) this.statusWrites++
-    if (!this.#history.trace) return
-    const line = (each) => each?.seats.map((seat) => JSON.stringify(seat)) ?? []
-    for (const seat of line(status)) if (!line(before).includes(seat)) this.#history.log(() => `seat ${seat}`)
+  /** A request is about to take effect. */
+  arriving(request, subject) {
+    const history = this.#history
+    this.actions++
+    this.interventions++
+    history.log(() => `action ${request} ${[subject].flat().map((each) => each?.memberId ?? JSON.stringify(each))}`)
+    const pods = request === 'remove' || request === 'vacate' ? this.#removing([subject].flat(), request) : []
+    if (request === 'remove' && pods.length > 0) this.releases.push({ at: history.stage.clock.now, pods })
+  }
+
+  heartbeatAnswered({ memberId }, answer) {
+    const history = this.#history
+    const { now } = history.stage.clock
+    const { running, host } = this.#own(memberId)
+    if (answer === 'done') this.#heldAt.set(host.podName, now)
+    if (running || !history.calm) return this.#heldSince.delete(memberId)
+    if (!this.#heldSince.has(memberId)) this.#heldSince.set(memberId, now)
+    const heldMs = now - this.#heldSince.get(memberId)
+    history.expect(heldMs <= parseDuration(history.spec.hold.max) + 500, 'No hold outlasts hold.max', () => memberId)
+  }
+
+  #planned({ resource, kafka, rivals }, planned) {
+    const history = this.#history
+    const { status, wakeInMs, actions, hold } = planned
+    history.expect(wakeInMs > 0 && wakeInMs <= 5000, 'The planner looks again within 5 s')
+    this.#observed = kafka ?? this.#observed
+    const outranked = rivals.some(({ createdAt }) => createdAt < resource.createdAt)
+    if (resource.spec.suspend || outranked) {
+      const idle = actions.every(({ type }) => type === 'openGate') && !hold?.members.length
+      history.expect(idle, `A ${outranked ? 'younger rival' : 'suspended resource'} acts on nothing`)
+    }
+    if (!kafka) {
+      const ready = status.conditions.find(({ type }) => type === 'Ready')
+      const unknown = ready.status !== 'True' && status.seats.every(({ state }) => state === 'Unknown')
+      history.expect(unknown, 'What is unknown reads Unknown', () => JSON.stringify(status))
+    }
+    return planned
+  }
+
+  #recorded({ seats }) {
+    const history = this.#history
+    for (const { pod, state } of seats) {
+      const accepted = state !== 'Held' || history.stage.clock.now - this.#heldAt.get(pod) < 3100
+      history.expect(accepted, 'A seat reads Held only while its heartbeats are accepted', () => pod)
+    }
   }
 
   #own(memberId) {
     const history = this.#history
     const consumer = history.stage.broker.holderOf(memberId)
-    const ours = history.sets.some(({ spec }) => consumer.host.podName.replace(/-\d+$/, '') === spec.name)
+    const { podName } = consumer.host
+    const ours = history.sets.some(({ spec }) => podName.slice(0, podName.lastIndexOf('-')) === spec.name)
     history.expect(ours, 'Only its own members are touched', () => memberId)
     return consumer
   }
 
-  /** Returns whether any of them is still in the group. */
-  #removing(members) {
+  /** Returns the pods of those that are still in the group. */
+  #removing(members, request) {
     const history = this.#history
     const present = history.stage.broker.engine.describe(groupId).members
     const hit = present.filter(({ memberId }) => members.some((member) => member.memberId === memberId))
-    for (const { memberId, epoch } of hit) {
+    return hit.map(({ memberId }) => {
       const consumer = this.#own(memberId)
-      if (!consumer.host.alive || (epoch === away && !consumer.running)) continue
-      history.expect(this.zombies.has(consumer.host), 'No member of a running process is removed', () => memberId)
-      const returned = this.#removed.has(consumer) && consumer.running && epoch !== away
-      history.expect(!returned, 'A member that came back is not removed again', () => memberId)
-      this.#removed.add(consumer)
-    }
-    return hit.length > 0
-  }
-
-  #holding(members) {
-    const history = this.#history
-    const { now } = history.stage.clock
-    for (const { memberId } of members) {
-      const { running } = this.#own(memberId)
-      if (running || !history.calm) this.#heldSince.delete(memberId)
-      else if (!this.#heldSince.has(memberId)) this.#heldSince.set(memberId, now)
-      const heldMs = now - (this.#heldSince.get(memberId) ?? now)
-      history.expect(heldMs <= this.holdMaxMs + 500, 'No hold outlasts hold.max', () => memberId)
-    }
+      if (consumer.running) {
+        history.expect(this.zombies.has(consumer.host), 'No member of a running consumer is removed', () => memberId)
+        // Nobody can know of a return that came after the group was observed.
+        const seen = this.#observed.members.find((member) => member.memberId === memberId)
+        const cameBack = this.#removed.has(consumer) && seen?.epoch !== away
+        history.expect(!cameBack, 'A member that came back is not removed again', () => memberId)
+        this.#removed.set(consumer, request)
+      }
+      return consumer.host.podName
+    })
   }
 }

@@ -6,10 +6,19 @@ import { plan } from '../../../seats/plan.ts'
 import { play } from '../../simulation/play.ts'
 import { scratch } from '../../support/scratch.ts'
 
+const banner = { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" }
+
 test('2,000 random histories keep every promise', { timeout: 900_000 }, async () => {
   // Bundled, because calls between modules are much slower inside the test runner.
   const outfile = join(scratch(), 'histories.mjs')
-  await build({ entryPoints: ['test/simulation/main.ts'], outfile, bundle: true, platform: 'node', format: 'esm' })
+  await build({
+    entryPoints: ['test/simulation/main.ts'],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    banner,
+  })
   const { stdout, stderr } = await execaNode(outfile, ['--count', '2000'], { reject: false })
   expect(stdout + stderr).toBe('2000 histories, 0 failed.')
 })
@@ -30,26 +39,75 @@ const without = (type) => (world) => {
 }
 const misled = (change) => (world) => plan({ ...world, ...change(world) })
 
+const withSlots =
+  (change) =>
+  ({ reports }) => ({
+    reports: new Map([...reports].map(([uid, report]) => [uid, { ...report, slots: report.slots.map(change) }])),
+  })
+
+/** For each fault: where it shows, the invariant that it breaks, and the planner. */
 const broken = {
   'takes a terminating pod for stopped': [
-    'No member of a running process is removed',
+    { episode: 'scaleDown' },
+    'No member of a running consumer is removed',
     misled(({ pods }) => ({ pods: pods.filter(({ deletedAt }) => deletedAt === undefined) })),
   ],
-  'never releases': ['A seat nobody returns to is released within 2 s', without('release')],
-  'never holds': ['A planned restart causes no rebalance', (world) => ({ ...plan(world), hold: undefined })],
-  'never frees a KIP-848 id': ['A crashed pod keeps its seat', without('vacate')],
-  'overlooks lost nodes': ['A seat on a lost node reads Unknown', misled(() => ({ unreachableNodes: [] }))],
+  'takes every slot for left': [
+    { episode: 'rollout' },
+    'No member of a running consumer is removed',
+    misled(withSlots((slot) => ({ ...slot, state: 'Left' }))),
+  ],
+  "takes a pod's first container for all of it": [
+    { episode: 'helperCrashLoop' },
+    'No member of a running consumer is removed',
+    misled(({ pods }) => ({ pods: pods.map((pod) => ({ ...pod, containers: pod.containers.slice(0, 1) })) })),
+  ],
+  'never releases': [
+    { episode: 'scaleDown' },
+    'A seat nobody returns to is released within a second',
+    without('release'),
+  ],
+  'never holds': [
+    { episode: 'deletion' },
+    'A restart causes no rebalance',
+    (world) => ({ ...plan(world), hold: undefined }),
+  ],
+  'never frees a KIP-848 id': [{ episode: 'crash' }, 'A restart causes no rebalance', without('vacate')],
+  'overlooks minReadySeconds': [
+    { episode: 'twoPodsDown' },
+    'A restart causes no rebalance',
+    misled(({ statefulSets }) => ({ statefulSets: statefulSets.map((set) => ({ ...set, minReadyMs: 0 })) })),
+  ],
+  'overlooks lost nodes': [
+    { episode: 'nodeLoss' },
+    'A seat on a lost node reads Unknown',
+    misled(() => ({ unreachableNodes: [] })),
+  ],
+  'overlooks an older rival': [{ storm: 'rival' }, 'A younger rival acts on nothing', misled(() => ({ rivals: [] }))],
+  "overlooks the sidecars' reports": [
+    { episode: 'closedConsumer' },
+    "A closed consumer's partitions move",
+    misled(() => ({ reports: new Map() })),
+  ],
   'forgets whom it has released': [
+    { storm: 'forcedDeletion' },
     'A member that came back is not removed again',
     misled(({ resource }) => ({
       resource: { ...resource, status: resource.status && { ...resource.status, released: undefined } },
     })),
   ],
+  'believes that every heartbeat is accepted': [
+    { episode: 'deletion' },
+    'A seat reads Held only while its heartbeats are accepted',
+    misled(({ kafka }) => ({ held: new Set(kafka?.members.map(({ memberId }) => memberId)) })),
+  ],
   'keeps gates shut while Kafka is down': [
+    { episode: 'rolloutWithoutKafka' },
     'No pod waits at its gate while Kafka cannot be observed',
     (world) => (world.kafka ? plan : without('openGate'))(world),
   ],
   'stamps its status with the time': [
+    {},
     'A group at rest is left alone',
     (world) => {
       const planned = plan(world)
@@ -60,9 +118,9 @@ const broken = {
 }
 
 test.for(Object.keys(broken))('the histories catch a planner that %s', { timeout: 900_000 }, async (fault) => {
-  const [invariant, planner] = broken[fault]
+  const [where, invariant, planner] = broken[fault]
   let seed = 1
-  while (seed <= 2000 && !(await play(seed, { planner }))?.startsWith(invariant)) seed++
-  expect(seed).toBeLessThanOrEqual(2000)
-  expect(await play(seed)).toBeUndefined()
+  while (seed <= 500 && !(await play(seed, { ...where, planner }))?.startsWith(invariant)) seed++
+  expect(seed).toBeLessThanOrEqual(500)
+  expect(await play(seed, where)).toBeUndefined()
 })

@@ -1,6 +1,6 @@
 // Each of these is a fault that the random histories found.
 import { expect, test } from 'vitest'
-import { diagnosed, groupAtRest } from '../../simulation/fixed.ts'
+import { diagnosed, groupAtRest, timed } from '../../simulation/fixed.ts'
 import { comeToRest } from '../../simulation/rest.ts'
 
 test.for(['Classic', 'Consumer'])(
@@ -62,4 +62,139 @@ test('a KIP-848 member that takes its freed id back is reported, and not removed
   await history.run(30_000)
   expect(history.witness.releases).toEqual([])
   expect(diagnosed(history)).toContain('MemberReturned')
+})
+
+/** Force-deletes the last pod, whose process lives on. Its replacement runs, and is slow to join. */
+async function zombieBesideReplacement(threads: number) {
+  const group = await groupAtRest({ threads, set: { ordered: true } })
+  group.set.spec.template.timing = timed({ joinMs: 60_000 })
+  group.witness.zombies.add(group.last.app)
+  group.last.forget()
+  await group.history.run(1500)
+  return group
+}
+
+/** Holds back the events of pods, and returns how to deliver them. */
+function delayPodEvents(operator) {
+  const [watch, late] = [operator.watch.bind(operator), []]
+  operator.watch = (change) => (change.kind === 'pods' ? late.push(change) : watch(change))
+  return () => {
+    operator.watch = watch
+    late.forEach(watch)
+  }
+}
+
+const removalsOf = ({ releases }, pod) => releases.filter(({ pods }) => pods.includes(pod)).length
+
+test.for([1, 2])(
+  'a force-deleted process with %i threads is removed once, although a late watch still shows its replacement running',
+  async (threads) => {
+    const { history, set, operator, witness } = await zombieBesideReplacement(threads)
+    set.edit({ deleted: true })
+    await history.run(50)
+    const deliver = delayPodEvents(operator)
+    await history.run(16_000)
+    deliver()
+    await history.run(10_000)
+    expect(removalsOf(witness, 'app-1')).toBe(1)
+  },
+)
+
+test('a force-deleted process is removed once, although the watch lost the end of its replacement', async () => {
+  const { history, set, operator, witness } = await zombieBesideReplacement(2)
+  set.edit({ replicas: 1 })
+  await history.run(50)
+  operator.deaf = true
+  await history.run(6000)
+  operator.relist()
+  await history.run(10_000)
+  expect(removalsOf(witness, 'app-1')).toBe(1)
+})
+
+test('under OrderedReady a stopped seat does not wait for the next pod to stop', async () => {
+  const { history, set, witness, stage } = await groupAtRest({ set: { replicas: 3, ordered: true } })
+  Object.assign(set.pods.get(2).main.timing, { closeMs: 500, exitMs: 0, reportMs: 0, goneMs: 0 })
+  Object.assign(set.pods.get(1).main.timing, { closeMs: 5000 })
+  const stoppedAt = stage.clock.now + 500
+  set.edit({ replicas: 1 })
+  await comeToRest(history)
+  expect(witness.releases.map(({ pods }) => pods)).toEqual([['app-2'], ['app-1']])
+  expect(witness.releases[0].at - stoppedAt).toBeLessThan(200)
+})
+
+test('a force-deleted process that joins again beside a crash-looping replacement is not removed a second time', async () => {
+  const { history, witness, last } = await groupAtRest()
+  witness.zombies.add(last.app)
+  history.blocked.set('app-1', 'CrashLoopBackOff')
+  last.forget()
+  await history.run(90_000)
+  expect(removalsOf(witness, 'app-1')).toBe(1)
+})
+
+test('a force-deleted process is not removed again by a leader whose predecessor never recorded the removal', async () => {
+  const { history, set, operator, witness, last } = await groupAtRest()
+  witness.zombies.add(last.app)
+  operator.term.store.status = () => new Promise(() => {})
+  set.edit({ replicas: 1 })
+  last.forget()
+  await history.run(5000)
+  operator.start()
+  await history.run(30_000)
+  expect(removalsOf(witness, 'app-1')).toBe(1)
+})
+
+test('a member that joined just after a force-deleted one was removed is released as usual once its run has lasted', async () => {
+  const { history, set, witness, last } = await groupAtRest()
+  set.edit({ replicas: 1 })
+  last.powerOff()
+  last.forget()
+  await history.run(2000)
+  set.edit({ replicas: 2 })
+  await history.run(45_000)
+  set.edit({ replicas: 1 })
+  await history.run(3000)
+  expect(removalsOf(witness, 'app-1')).toBe(2)
+})
+
+test('a replacement whose second container crash-loops is released after the patience, however short the backoff', async () => {
+  const { history, witness, last } = await groupAtRest({ layout: 'helperFirst' })
+  history.blocked.set('app-1', 'CrashLoopBackOff')
+  last.delete()
+  await history.run(14_000)
+  expect([removalsOf(witness, 'app-1'), diagnosed(history)]).toEqual([1, ['ReplacementBlocked']])
+})
+
+const twoContainers = ['helper', 'helperFirst', 'twoApps'].flatMap((layout) => [5000, -5000].map((ms) => [layout, ms]))
+
+test.for(twoContainers)(
+  'in a pod like %s, with a clock off by %i ms, a crash costs the other container no member',
+  async ([layout, skewMs]) => {
+    for (const position of [0, 1]) {
+      const { history, set, last, stage } = await groupAtRest({ layout, skewMs })
+      const [crashing, healthy] = [last.containers[position], last.containers[1 - position]]
+      const members = () =>
+        stage.broker.observe().members.filter(({ memberId }) => stage.broker.holderOf(memberId).host === healthy.app)
+      const before = members().map(({ memberId }) => memberId)
+      // A rebalance in the middle makes the planner remove whatever it takes for stopped.
+      for (const replicas of [2, 3, 3, 3]) {
+        crashing.crash()
+        set.edit({ replicas })
+        await history.run(4000)
+      }
+      await comeToRest(history)
+      expect(members().map(({ memberId }) => memberId)).toEqual(before)
+    }
+  },
+)
+
+test('with minReadySeconds and two pods down, the seat whose pod waits its turn is kept', async () => {
+  const { history, set, stage, witness } = await groupAtRest({
+    set: { replicas: 3, ordered: true, minReadyMs: 30_000 },
+  })
+  const { rebalances } = stage.broker
+  for (const ordinal of [0, 1]) set.pods.get(ordinal).delete()
+  await history.run(25_000)
+  expect([set.pods.has(1), diagnosed(history)]).toEqual([false, []])
+  await comeToRest(history)
+  expect([witness.releases, stage.broker.rebalances]).toEqual([[], rebalances])
 })
