@@ -27,8 +27,9 @@ const lastHeartbeatMs = 5000
 function begin(seat: Presence, { now, continuous, previousLookAt = now }: Observed): Restart | undefined {
   const { before, home, members, consumer, joined } = seat
   // A whole restart may pass between two reconciles.
-  const missed = seat.arrivals > 0 && before?.run !== seat.lastRun && !isRunning(before?.run, home)
-  if (joined && !(missed && before?.joins)) return undefined
+  const stayed = members.some((member) => member.holder === 'Home' && member.before)
+  const missed = before?.joins && !stayed && before.run !== seat.lastRun && !isRunning(before.run, home)
+  if (joined && !missed) return undefined
   // A first run may join before the kubelet reports it, and that is no restart.
   const joins = [...(before?.joins ?? []), ...members.map(({ join }) => join)]
   const first = before?.state !== 'Seated' && joins.every(({ unexplained }) => unexplained)
@@ -112,11 +113,11 @@ function isMeasurable(seat: Presence, prior: Restart, restart: Restart, { contin
   )
 }
 
-/** It was no restart if the run and its members stayed the same. */
-function finish({ members, lastRun }: Presence, restart: Restart): Progress['finished'] {
+/** It was no restart if the members stayed the same. A sidecar may tell of the join before the kubelet does of the run. */
+function finish({ members }: Presence, restart: Restart): Progress['finished'] {
   const { since, outcome = 'Kept', expiredAfterMs } = restart
   const joins = members.filter(({ holder, join }) => holder === 'Home' && join.at >= since)
-  if (restart.first || joins.length === 0 || lastRun === restart.run) return undefined
+  if (restart.first || joins.length === 0) return undefined
   const at = Math.min(...joins.map(({ join }) => join.at))
   return { at, durationMs: at - since, outcome, expiredAfterMs, measured: !restart.unmeasured }
 }

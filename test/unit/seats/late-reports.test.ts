@@ -109,3 +109,20 @@ test('a process that joins on a lost node is not removed when the node returns w
   story.revive(2)
   expect(releases(story.wait(20))).toEqual([])
 })
+
+test.each([
+  ['a replacement', (story) => story.terminate(0).look() && story.remove(0).stall(0, 'PodInitializing')],
+  ['a restarted container', (story) => story.exit(0)],
+])('%s whose sidecar reports the join before the kubelet reports the run is measured once', (_, restart) => {
+  const story = new Story({ spec: { mode: 'Proxy' } })
+  restart(story).wait(4)
+  story.join(0).report(0, 'Connected').look()
+  expect(story.ready).toBe('True Seated')
+  story
+    .revive(0)
+    .join(0, `${idOf(0)}-1`)
+    .rebalance()
+    .wait(2)
+  expect(story.status.sizing.samplesMs).toEqual([story.seat(0).lastRestart.durationMs])
+  expect(story.seat(0).lastRestart.durationMs).toBeGreaterThanOrEqual(4000)
+})
