@@ -1,6 +1,7 @@
 import type { GateReason, OpenGate } from '../model/action.ts'
 import type { Context, Observed } from '../model/context.ts'
 import { isHeldBack, type Pod } from '../model/workload.ts'
+import { isKnownAbsent } from '../observe/restarts.ts'
 import type { Seat } from '../observe/seats.ts'
 
 /** Opens this resource's shut gates, each for the reason given, if one is. */
@@ -46,7 +47,7 @@ export function gateActions(seats: Seat[], rebalanceDue: boolean, world: Observe
 export function gatesWhileUnobserved(world: Context): OpenGate[] {
   const { now, last, gateDeadlineMs } = world
   const brief = isGating(world) && now - (last?.unobservedSince ?? now) < gateDeadlineMs
-  const broken = last?.seats.filter(({ reason }) => brief && (reason === 'ReplacementHangs' || reason === 'NoMember'))
+  const broken = brief ? last?.seats.filter(isKnownAbsent) : []
   const kept = new Set(broken?.map(({ pod, podUid }) => `${pod} ${podUid}`))
   return openGates(world.resource.name, world.pods, ({ name, uid }) =>
     kept.has(`${name} ${uid.slice(0, 8)}`) ? undefined : 'KafkaUnobserved',

@@ -61,18 +61,23 @@ function reportedState(member: StaticMember, home: Home): SlotReport['state'] | 
   return slot?.memberId === member.memberId ? slot.state : undefined
 }
 
-/** The answer to "who holds this member": from the sidecar's report where there is one, and otherwise from its join. */
-function holderOf(member: StaticMember, join: Join, home: Home, sole: boolean, neighbours: Neighbours): Holder {
-  const reported = reportedState(member, home)
-  if (reported === 'Connected') return 'Home'
-  if (join.outsider) return 'Outsider'
-  if (!ranIn(join.run, home.pod)) return neighbours.byRun(join.run)?.finished === false ? 'OtherPod' : 'Ended'
+function holderAtHome(member: StaticMember, join: Join, home: Home, sole: boolean): Holder {
   if (home.pod?.finished) return 'Ended'
   if (home.nodeLost) return 'Unknown'
+  const reported = reportedState(member, home)
   const closed = reported === 'Left' || member.epoch === away
   if (isRunning(join.run, home)) return closed ? 'Closed' : 'Home'
   const noSibling = sole || reported === 'Disconnected' || hasShutDown(home)
   return closed || (noSibling && !join.unexplained) ? 'Ended' : 'Unknown'
+}
+
+/** The answer to "who holds this member": from the sidecar's report where there is one, and otherwise from its join. */
+function holderOf(member: StaticMember, join: Join, home: Home, sole: boolean, neighbours: Neighbours): Holder {
+  if (reportedState(member, home) === 'Connected') return 'Home'
+  if (join.outsider) return 'Outsider'
+  if (join.doubtful && !isRunning(join.run, home)) return 'Unknown'
+  if (ranIn(join.run, home.pod)) return holderAtHome(member, join, home, sole)
+  return neighbours.byRun(join.run)?.finished === false ? 'OtherPod' : 'Ended'
 }
 
 /** Whether the sidecar's own consumer of this instance id is, or was until it was fenced, another member. */
@@ -154,8 +159,7 @@ export function holdersOf(entry: Entry, home: Home, neighbours: Neighbours, worl
     let join = before ? followJoin(before, candidate, world) : firstJoin(member, candidate, world)
     if (outlived) join = { at: join.at, members: join.members, run: consumer?.run.id }
     join = correct(member, join, home, neighbours, world)
-    const doubted = join.doubtful && !join.outsider && !isRunning(join.run, home)
-    const holder = doubted ? 'Unknown' : holderOf(member, join, home, consumer?.sole === true, neighbours)
+    const holder = holderOf(member, join, home, consumer?.sole === true, neighbours)
     const { memberId, instanceId, topics, assignment, epoch } = member
     if (isAbandoned({ holder })) join = noteAbandoned(member, join, home, world.now)
     else if (join.leftAt !== undefined) join = { ...join, leftAt: undefined }

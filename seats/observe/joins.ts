@@ -42,6 +42,11 @@ export function followRelease(release: Release, { now, continuous }: Observed): 
 export const isOpen = ({ run, unexplained }: Join, { pod }: Home): boolean =>
   run === undefined ? unexplained === true : ranIn(run, pod) && (unexplained === true || !parseRunId(run))
 
+/** Whether an earlier run may have joined and ended with the operator seeing neither. */
+function mayBeEarlier({ running, ended }: Run, { home, spent }: Candidate, continuous: boolean): boolean {
+  return running ? !continuous && (ended > 0 || !home.pod?.ready) : ended > 0 && !spent
+}
+
 /** For a member that is seen for the first time. */
 export function firstJoin(member: StaticMember, candidate: Candidate, { now, continuous }: Observed): Join {
   const { home, run, spent, release, released } = candidate
@@ -54,7 +59,7 @@ export function firstJoin(member: StaticMember, candidate: Candidate, { now, con
   if (!run) return released ? { ...join, outsider: 'Returned' } : join
   join.run = run.id
   if (!run.running || spent || home.nodeLost) join.unexplained = true
-  if (run.running ? !continuous && !home.pod?.ready : run.number > 0 && !spent) join.late = true
+  if (mayBeEarlier(run, candidate, continuous)) join.late = true
   return join
 }
 
@@ -80,22 +85,8 @@ export function groupJoins(members: { memberId: string; join: Join }[]): Join[] 
   const joins = new Map<string, Join>()
   for (const { memberId, join } of members) {
     const { run, unexplained, late, doubtful, exitSeen, vacated, outsider, leftAt, at } = join
-    const key =
-      members.length === 1
-        ? ''
-        : `${run} ${unexplained && at} ${late} ${doubtful} ${exitSeen} ${vacated} ${outsider} ${leftAt}`
-    const group = joins.get(key) ?? {
-      at,
-      run,
-      unexplained,
-      late,
-      doubtful,
-      exitSeen,
-      vacated,
-      outsider,
-      leftAt,
-      members: [],
-    }
+    const key = `${run} ${unexplained && at} ${late} ${doubtful} ${exitSeen} ${vacated} ${outsider} ${leftAt}`
+    const group = joins.get(key) ?? { ...join, members: [] }
     group.at = Math.max(group.at, at)
     group.members.push(tagOf(memberId))
     joins.set(key, group)

@@ -33,9 +33,7 @@ function begin(seat: Presence, { now, continuous, previousLookAt = now }: Observ
   // A first run may join before the kubelet reports it, and that is no restart.
   const joins = [...(before?.joins ?? []), ...members.map(({ join }) => join)]
   const first = before?.state !== 'Seated' && joins.every(({ unexplained }) => unexplained)
-  const latest = consumer?.run
-  const lastEnded = home.pod && latest && runIdOf(home.pod, latest.position, latest.number - Number(latest.running))
-  const run = before?.run ?? lastEnded
+  const run = before?.run ?? (home.pod && consumer && runIdOf(home.pod, consumer.run.position, consumer.run.ended))
   const replaced = !first && !ranIn(run, home.pod)
   // A watch tells at once of a deletion or an exit. What is further along than that began unseen.
   const since = continuous && (joined || replaced) ? previousLookAt : now
@@ -45,10 +43,9 @@ function begin(seat: Presence, { now, continuous, previousLookAt = now }: Observ
 /** A run that started during this restart has ended again, unasked. */
 function hasCrashed({ home, consumer }: Presence, { run: old }: Restart): boolean {
   if (!consumer || !home.staying) return false
+  if (ranIn(old, home.pod)) return consumer.run.ended > (parseRunId(old)?.number ?? consumer.run.ended)
   // Until a pod has joined, any of its containers may be the consumer's. One that keeps crashing is in the way.
-  if (!ranIn(old, home.pod) && home.runs.some(({ number, running }) => number - Number(running) > 1)) return true
-  const earlierRuns = ranIn(old, home.pod) ? parseRunId(old)?.number : 0
-  return earlierRuns !== undefined && consumer.run.number - Number(consumer.run.running) > earlierRuns
+  return consumer.run.ended > 0 || home.runs.some(({ ended }) => ended > 1)
 }
 
 function obstacleOf(seat: Presence, restart: Restart, ahead: PodAhead | undefined): string | undefined {
@@ -78,39 +75,32 @@ function lossOf({ before }: Presence, restart: Restart, world: Observed): Pick<R
   return { outcome: 'Expired', expiredAfterMs: early && !atExit && injected ? afterMs : undefined }
 }
 
+/** Its pod was found to run without a member. */
+export const isKnownAbsent = (seat: SeatMemory | undefined): boolean =>
+  seat?.reason === 'ReplacementHangs' || seat?.reason === 'NoMember'
+
 /** When a state began: as before, unless it has ended or is `fresh`. */
 const sinceWhen = (holds: unknown, fresh: boolean, before: number | undefined, now: number): number | undefined =>
   holds ? ((fresh ? undefined : before) ?? now) : undefined
 
-function advance(seat: Presence, prior: Restart, obstacle: string | undefined, { now }: Observed): Restart {
+function advance(seat: Presence, prior: Restart, obstacle: string | undefined, { now, continuous }: Observed): Restart {
   const { home, pod, before, members, consumer, lastRun } = seat
   const otherPod = pod ? pod.uid.slice(0, 8) !== before?.podUid : prior.podSeenAt !== undefined
   const consuming = home.nodeLost || members.some(({ holder, join }) => holder === 'Home' && join.run === prior.run)
   const planned = prior.planned || (pod !== undefined && !home.staying)
   // A start that turns out to have left members behind is a restart from then on.
   const first = prior.first && !members.some(isAbandoned)
+  // A run may have been unable to join for as long as the group could not be observed.
+  const anew = lastRun !== before?.run || (!continuous && !isKnownAbsent(before))
   return {
     ...prior,
     first: first || undefined,
     planned: (planned && !home.nodeLost && !first) || undefined,
     stoppedAt: sinceWhen(!consuming && !first, false, prior.stoppedAt, now),
     podSeenAt: sinceWhen(home.staying, otherPod, prior.podSeenAt, now),
-    runSeenAt: sinceWhen(home.staying && consumer?.run.running, lastRun !== before?.run, prior.runSeenAt, now),
+    runSeenAt: sinceWhen(home.staying && consumer?.run.running, anew, prior.runSeenAt, now),
     blockedSince: sinceWhen(obstacle, otherPod, prior.blockedSince, now),
   }
-}
-
-/** The time that a pod took which never joined, as before a rollback, says nothing about the app's starts. */
-function isMeasurable(seat: Presence, prior: Restart, restart: Restart, { continuous }: Observed): boolean {
-  const abandoned = prior.podSeenAt !== undefined && restart.podSeenAt !== prior.podSeenAt
-  return (
-    continuous &&
-    !abandoned &&
-    !prior.first &&
-    !seat.home.nodeLost &&
-    seat.wantedBy !== undefined &&
-    !hasCrashed(seat, restart)
-  )
 }
 
 /** It was no restart if the members stayed the same. A sidecar may tell of the join before the kubelet does of the run. */
@@ -130,7 +120,10 @@ export function trackRestart(seat: Presence, ahead: PodAhead | undefined, world:
   if (!prior) return {}
   const obstacle = obstacleOf(seat, prior, ahead)
   const restart = advance(seat, prior, obstacle, world)
-  if (!isMeasurable(seat, prior, restart, world)) restart.unmeasured = true
+  // The time that a pod took which never joined, as before a rollback, says nothing about the app's starts.
+  const abandoned = prior.podSeenAt !== undefined && restart.podSeenAt !== prior.podSeenAt
+  const watched = world.continuous && !seat.home.nodeLost && seat.wantedBy && !prior.first
+  if (abandoned || !watched || hasCrashed(seat, restart)) restart.unmeasured = true
   if (seat.departed.length > seat.arrivals && !restart.outcome) Object.assign(restart, lossOf(seat, restart, world))
   if (seat.joined) return { finished: finish(seat, restart) }
   const lasted = obstacle && world.now - (restart.blockedSince ?? 0) >= graceOf(obstacle, seat, restart, world)

@@ -10,6 +10,8 @@ export interface Run {
   /** Counted from 1. A container that has never started is at 0. */
   number: number
   running: boolean
+  /** How many of the container's runs are over. */
+  ended: number
 }
 
 /** A seat's own pod, which may be missing. */
@@ -49,9 +51,9 @@ function runsOf(pod: Pod, named: string[] | undefined): Run[] {
   const app = appOf(pod.containers, named)
   // A spec that names no container of this pod must not make its app look stopped.
   return (app.length > 0 ? app : pod.containers).map((container) => {
-    const position = pod.containers.indexOf(container)
+    const [position, number] = [pod.containers.indexOf(container), container.runs]
     const running = container.state === 'running' && !pod.finished
-    return { id: runIdOf(pod, position, container.runs), position, number: container.runs, running }
+    return { id: runIdOf(pod, position, number), position, number, running, ended: number - Number(running) }
   })
 }
 

@@ -187,6 +187,17 @@ test('a release that runs but never joins is named and released, a patience past
   expect(story.ready).toBe('False NoMember')
 })
 
+test('a run that could not join during an outage of Kafka gets its time afresh', () => {
+  const story = new Story()
+  story.restart(0, 5)
+  story.remove(2).start(2).look()
+  story.look(120)
+  expect(releases(story.wait(30))).toEqual([])
+  expect(releases(story.wait(10))).toEqual([[`${idOf(2)}: ReplacementHangs`]])
+  story.look(120)
+  expect(story.ready).toBe('False NoMember')
+})
+
 test('with no measured restart it is held, with a warning', () => {
   const story = new Story()
   expect(story.remove(2).start(2).wait(200)).toEqual([])

@@ -126,3 +126,10 @@ test.each([
   expect(story.status.sizing.samplesMs).toEqual([story.seat(0).lastRestart.durationMs])
   expect(story.seat(0).lastRestart.durationMs).toBeGreaterThanOrEqual(4000)
 })
+
+test('a member that an earlier run of a crash loop left while no operator looked is no intruder', () => {
+  const story = new Story()
+  story.exit(0).revive(0).join(0).exit(0).revive(0).look(60)
+  story.join(0).wait(2)
+  expect(story.diagnosed).toEqual([])
+})
