@@ -23,7 +23,10 @@ function rejoin(call: Join): Verdict<typeof joinGroup> | Promise<Verdict<typeof 
   const { topics, ownsPartitions } = subscriptionOf(body)
   // Some clients drop their partitions and join again when a connection breaks, as all did when the sidecar restarted.
   // With its member id that can rebalance the group. Without, it is a static member's return.
-  if (slot.interrupted && !ownsPartitions) return joinAfresh({ ...call, body: { ...body, memberId: '' } })
+  const lostConnection = slot.interrupted && !ownsPartitions
+  // Java 4 bootstraps again when no broker answers. That empties its metadata, which its leader takes for a change.
+  const lostMetadata = slot.justAdopted && body.reason === 'cached metadata has changed'
+  if (lostConnection || lostMetadata) return joinAfresh({ ...call, body: { ...body, memberId: '' } })
   slot.topics = topics
   return stamp(call, slot)
 }
@@ -67,6 +70,7 @@ async function obstacle({ group, link }: Join, { member, instanceId }: Slot): Pr
 function stamp({ body, version, group, link }: Join, slot: Slot): Verdict<typeof joinGroup> {
   const joining = slot.member
   slot.interrupted = false
+  slot.justAdopted = false
   return {
     atLeast: 5,
     forward: {

@@ -21,6 +21,9 @@ export interface SlotReport {
   state: SlotState
 }
 
+/** A client that bootstraps again has its metadata back within this time. */
+const rebootstrapMs = 10_000
+
 const stories: Record<GroupEvent, ['info' | 'problem', string]> = {
   joined: ['info', 'Joined the group as a static member.'],
   leave_held: ['info', 'Held back a leave, to keep the seat.'],
@@ -62,10 +65,18 @@ export class Group {
 
   /** Takes on a member that joined before the sidecar last started. */
   adopt(index: number | undefined, memberId: string): Slot | undefined {
-    if (index === undefined || this.#slots.has(index)) return undefined
+    if (index === undefined) return undefined
+    const known = this.#slots.get(index)
+    // Under KIP-848 a neighbour may have asked for the slot first. The broker refuses it, and it then takes another.
+    const onlyAskedFor = known?.member?.confirmed === false && known.member.id !== ''
+    if (known && !onlyAskedFor) return undefined
     const slot = this.#slot(index)
     slot.member = { id: memberId, confirmed: true }
     slot.interrupted = true
+    slot.justAdopted = true
+    this.pod.after(rebootstrapMs, () => {
+      slot.justAdopted = false
+    })
     return slot
   }
 

@@ -38,6 +38,8 @@ export class Slot {
   unchecked = false
   /** Its member joined before the sidecar last started, and has had no heartbeat answered since. */
   interrupted = false
+  /** The sidecar restarted under this member a moment ago, and it has not joined since. */
+  justAdopted = false
   readonly #host: SlotHost
   #state: SlotState = 'Disconnected'
   #member: SlotMember | undefined

@@ -199,6 +199,42 @@ describe('returning to a seat', () => {
   })
 })
 
+test.each([
+  [0, ''],
+  [10_000, member.memberId],
+])(
+  "%d ms after the sidecar's restart, Java's join for changed metadata goes with the id '%s'",
+  async (ms, memberId) => {
+    const link = bareSidecar().connect()
+    await link.send(apis.heartbeat, 3, member)
+    await link.serve(apis.heartbeat, {})
+    vi.advanceTimersByTime(ms)
+    await link.send(apis.joinGroup, 9, { ...join, ...member, reason: 'cached metadata has changed' })
+    if (memberId === '') {
+      await link.serve(apis.describeGroups, {})
+      await link.serve(apis.heartbeat, { errorCode: ErrorCode.ILLEGAL_GENERATION })
+    }
+    expect((await link.serve(apis.joinGroup, {})).memberId).toBe(memberId)
+  },
+)
+
+test("after the sidecar's restart, a KIP-848 newcomer that asked for a running neighbour's slot moves on", async () => {
+  const sidecar = bareSidecar()
+  const [newcomer, neighbour] = [sidecar.connect(), sidecar.connect()]
+  async function beat(link: typeof newcomer, memberId: string, memberEpoch: number, errorCode = 0) {
+    await link.send(apis.consumerGroupHeartbeat, 1, { groupId: 'g', memberId, memberEpoch })
+    await link.serve(apis.consumerGroupDescribe, {
+      groups: [{ members: [{ memberId: 'neighbour', instanceId: 'pod' }] }],
+    })
+    return (await link.serve(apis.consumerGroupHeartbeat, { errorCode })).instanceId
+  }
+  expect([
+    await beat(newcomer, 'newcomer', 0, ErrorCode.UNRELEASED_INSTANCE_ID),
+    await beat(neighbour, 'neighbour', 5),
+    await beat(newcomer, 'newcomer', 0),
+  ]).toEqual(['pod', 'pod', 'pod-1'])
+})
+
 test.each<[string, (link: Awaited<ReturnType<typeof joined>>) => unknown]>([
   ['Connected', () => {}],
   ['Disconnected', (link) => link.conversation.close()],
