@@ -42,6 +42,9 @@ jobs:
         with:
           distribution: temurin
           java-version: "21"
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
       - uses: mamba-org/setup-micromamba@v2
       - run: make test
       - if: failure()

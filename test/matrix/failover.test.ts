@@ -21,6 +21,7 @@ const APPS: Record<string, () => App> = {
   'Proxy: Java, KIP-848': () => ({
     mode: 'Proxy',
     protocol: 'Consumer',
+    staticSettings: true,
     program: java,
     args: [...JAVA_LOGIN, 'group.protocol=consumer'],
   }),

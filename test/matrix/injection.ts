@@ -11,8 +11,6 @@ import { freePort } from '../lab/kafka/index.ts'
 import { type App, groupsOf, variablesOf } from './app.ts'
 import type { PodSpec } from './pod.ts'
 
-export const SESSION_TIMEOUT_MS = 300_000
-
 const NAMING = { template: defaultTemplate, cluster: 'lab', namespace: 'matrix' }
 const SIDECAR = { image: 'unused', pullPolicy: 'Never', pullSecrets: [], resources: {} }
 
@@ -20,8 +18,9 @@ export const instanceIdAt = (place: Place) => instanceIdOf(NAMING, place)
 
 /** One ConsumerGroup per declared group, with its timeout sized as the operator would. */
 function resourcesOf(app: App, name: string, bootstrapServers: string[]) {
-  const { mode, protocol, preset, restartsMs: samplesMs = [] } = app
-  const { sessionTimeout = { initial: `${SESSION_TIMEOUT_MS / 1000}s` } } = app
+  const mode = app.mode === 'Off' ? 'Env' : app.mode
+  const { protocol, preset, restartsMs: samplesMs = [] } = app
+  const { sessionTimeout = { initial: '5m' } } = app
   const common = { statefulSets: [name], kafka: { bootstrapServers }, mode, protocol, env: { preset }, sessionTimeout }
   return groupsOf(app, name)
     .filter((group) => group.declared)
@@ -32,6 +31,9 @@ function resourcesOf(app: App, name: string, bootstrapServers: string[]) {
       return { ...resource, status: { ...sized, observedGeneration: 1 } }
     })
 }
+
+/** The session timeout that the app's first ConsumerGroup asks of the broker. */
+export const sessionTimeoutOf = (app: App) => resourcesOf(app, 'any', ['any:9092'])[0]!.status.sessionTimeoutMs
 
 /** An app's pod as the product's own admission patch leaves it. Only ports and paths differ, as pods here share a host. */
 export async function admit(app: App, place: Place, kafka: ClusterSettings, volumes: string): Promise<PodSpec> {
@@ -55,7 +57,7 @@ export async function admit(app: App, place: Place, kafka: ClusterSettings, volu
   const patched = (path: string): any[] => patch.find((step) => step.path === path)!.value as any[]
 
   const env = Object.fromEntries(patched('/spec/containers/0/env').map(({ name, value }) => [name, value]))
-  if (app.dynamic)
+  if (app.mode !== 'Env' && !app.staticSettings)
     for (const unread of [names.instanceId, names.sessionTimeout, names.heartbeatInterval]) delete env[unread]
   const command = [...(await app.program()), ...(app.args ?? ['consume'])]
   if (!connection) return { name, command, env }

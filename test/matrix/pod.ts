@@ -2,7 +2,7 @@ import { expect, vi } from 'vitest'
 import { cli } from '../support/cli.ts'
 import type { Command } from './clients/build.ts'
 import { type ClientProcess, startClient } from './clients/process.ts'
-import { partitionOf } from './traffic.ts'
+import { partitionOf, topicOfValue } from './traffic.ts'
 
 export interface PodSpec {
   name: string
@@ -22,14 +22,23 @@ export class Pod {
   }
 
   async start() {
-    if (this.spec.sidecar) {
-      this.sidecar = startClient([process.execPath, cli, ...this.spec.sidecar.args], {})
-      await vi.waitFor(async () => expect(await this.#get('/healthz')).toBe(true), { timeout: 120_000, interval: 100 })
-    }
+    await this.startSidecar()
+    this.startApp()
+  }
+
+  /** Resolves once it listens. */
+  async startSidecar() {
+    if (!this.spec.sidecar) return
+    this.sidecar = startClient([process.execPath, cli, ...this.spec.sidecar.args], {})
+    await vi.waitFor(async () => expect(await this.#get('/healthz')).toBe(true), { timeout: 120_000, interval: 50 })
+  }
+
+  startApp() {
     this.app = startClient(this.spec.command, this.spec.env)
   }
 
   async stop() {
+    expect(this.app!.running(), `whether ${this.spec.name} still ran`).toBe(true)
     if (this.sidecar) expect(await this.#get('/terminating')).toBe(true)
     // A JVM that leaves SIGTERM to its shutdown hooks exits with 143.
     expect([0, 143], `the exit code of ${this.spec.name}`).toContain(await this.app!.stop())
@@ -47,6 +56,10 @@ export class Pod {
   /** Each `TOPIC/PARTITION` that it has read from, leaving out its first `skip` records. */
   partitionsRead(skip = 0) {
     return [...new Set(this.values().slice(skip).map(partitionOf))].sort()
+  }
+
+  topicsRead(skip = 0) {
+    return [...new Set(this.values().slice(skip).map(topicOfValue))].sort()
   }
 
   /** The end of what it printed beside records. */

@@ -1,82 +1,83 @@
 import type { App } from './app.ts'
-import {
-  franzGo,
-  java,
-  java3,
-  kafkaGo,
-  kafkajs,
-  kafkaPython,
-  librdkafka,
-  oldLibrdkafka,
-  platformatic,
-  sarama,
-  springBoot,
-} from './clients/build.ts'
+import * as clients from './clients/build.ts'
 
 /** `make test` runs what is marked `always`. `make test-matrix` runs everything. */
 export const WHOLE_MATRIX = process.env.MATRIX === 'full'
 
-interface Row extends App {
+export interface Row extends Omit<App, 'mode'> {
   client: string
   always?: true
   /** Streams takes a second round when it also moves a task between two of the threads that stay. */
   mayRebalanceTwice?: true
+  /** How long its own timers may hold it back after a connection breaks. */
+  pauseMs?: number
 }
+
+const { franzGo, java, java3, kafkaGo, kafkajs, kafkaPython, librdkafka, oldLibrdkafka, platformatic, sarama } = clients
 
 const assignor = (name: string) => ({ args: ['consume', `partition.assignment.strategy=${name}`] })
 const javaAssignor = (name: string) => assignor(`org.apache.kafka.clients.consumer.${name}Assignor`)
-const KIP_848 = { protocol: 'Consumer', args: ['consume', 'group.protocol=consumer'] } satisfies Partial<App>
-const STREAMS = { program: java, args: ['stream', 'num.stream.threads=2'], mayRebalanceTwice: true as const }
-export const SPRING = { program: springBoot, preset: 'SpringBoot' } satisfies Partial<App>
+const KIP_848 = { protocol: 'Consumer', args: ['consume', 'group.protocol=consumer'] } satisfies Partial<Row>
+// It stops its fetchers twice, and each time waits out the sleep of one that has no partitions: maxWaitTimeInMs.
+const KAFKAJS = { program: kafkajs, assignsLeadersTopics: true, pauseMs: 2 * 5000 } satisfies Partial<Row>
+export const STREAMS = {
+  program: java,
+  args: ['stream', 'num.stream.threads=2'],
+  mayRebalanceTwice: true,
+  assignsLeadersTopics: true,
+} satisfies Partial<Row>
+export const SPRING = { program: clients.springBoot, preset: 'SpringBoot', staticSettings: true } satisfies Partial<Row>
 
-export const ROWS: Row[] = [
-  { mode: 'Env', client: 'Java, eager', program: java, ...javaAssignor('Range') },
-  { mode: 'Env', client: 'Java, cooperative-sticky', program: java, ...javaAssignor('CooperativeSticky') },
-  { mode: 'Env', client: 'Java, KIP-848', program: java, ...KIP_848, always: true },
-  { mode: 'Env', client: 'Spring Boot, concurrency 2', ...SPRING, suffixes: ['-0', '-1'] },
-  { mode: 'Env', client: 'Spring Boot, two groups', ...SPRING, suffixes: ['-0', '-1'], second: { suffixes: ['-0'] } },
-  { mode: 'Env', client: 'Kafka Streams, two threads', ...STREAMS, suffixes: ['-1', '-2'] },
-  { mode: 'Env', client: 'librdkafka, eager', program: librdkafka, always: true },
-  { mode: 'Env', client: 'librdkafka, cooperative-sticky', program: librdkafka, ...assignor('cooperative-sticky') },
-  { mode: 'Env', client: 'librdkafka, KIP-848', program: librdkafka, ...KIP_848 },
-  { mode: 'Env', client: 'librdkafka 2.8', program: oldLibrdkafka },
-  { mode: 'Env', client: 'Java 3.9', program: java3 },
-  { mode: 'Env', client: 'franz-go, range', program: franzGo, args: ['consume', 'balancer=range'] },
-  { mode: 'Env', client: 'sarama', program: sarama },
-  { mode: 'Env', client: 'kafka-python', program: kafkaPython },
+export const ENV_ROWS: Row[] = [
+  { client: 'Java, eager', program: java, ...javaAssignor('Range') },
+  { client: 'Java, cooperative-sticky', program: java, ...javaAssignor('CooperativeSticky') },
+  { client: 'Java, KIP-848', program: java, ...KIP_848, always: true },
+  { client: 'Java 3.9', program: java3 },
+  { client: 'Spring Boot, concurrency 2', ...SPRING, suffixes: ['-0', '-1'] },
+  { client: 'Spring Boot, two groups', ...SPRING, suffixes: ['-0', '-1'], second: { suffixes: ['-0'] } },
+  { client: 'Kafka Streams, two threads', ...STREAMS, suffixes: ['-1', '-2'] },
+  { client: 'librdkafka, eager', program: librdkafka, always: true },
+  { client: 'librdkafka, cooperative-sticky', program: librdkafka, ...assignor('cooperative-sticky') },
+  { client: 'librdkafka, KIP-848', program: librdkafka, ...KIP_848 },
+  { client: 'librdkafka 2.8', program: oldLibrdkafka },
+  { client: 'franz-go, JoinGroup 8', program: franzGo, args: ['consume', 'join-group-version=8'] },
+  { client: 'franz-go, range', program: franzGo, args: ['consume', 'balancer=range'] },
+  { client: 'sarama', program: sarama },
+  { client: 'kafka-python', program: kafkaPython },
+]
 
-  { mode: 'Proxy', client: 'kafkajs', program: kafkajs },
+export const PROXY_ROWS: Row[] = [
+  { client: 'kafkajs, one consumer', ...KAFKAJS },
   {
-    mode: 'Proxy',
     client: 'kafkajs, two consumers of one group',
-    program: kafkajs,
+    ...KAFKAJS,
     suffixes: ['', '-1'],
     second: 'SameTopic',
     always: true,
   },
-  { mode: 'Proxy', client: 'kafkajs, two groups', program: kafkajs, second: { suffixes: [''] }, always: true },
-  { mode: 'Proxy', client: 'segmentio/kafka-go', program: kafkaGo },
-  { mode: 'Proxy', client: '@platformatic/kafka', program: platformatic },
-  { mode: 'Proxy', client: 'Java with no static config, classic', program: java, dynamic: true },
-  { mode: 'Proxy', client: 'Java with no static config, KIP-848', program: java, dynamic: true, ...KIP_848 },
+  { client: 'kafkajs, two groups', ...KAFKAJS, second: { suffixes: [''] }, always: true },
+  { client: 'kafkajs, short fetches', ...KAFKAJS, args: ['consume', 'maxWaitTimeInMs=1000'], pauseMs: 0 },
+  // If a heartbeat fails and so does the join that follows, it sleeps for JoinGroupBackoff.
+  { client: 'segmentio/kafka-go', program: kafkaGo, pauseMs: 5000 },
+  { client: '@platformatic/kafka', program: platformatic, assignsLeadersTopics: true },
+  { client: 'franz-go', program: franzGo, always: true },
+  { client: 'sarama', program: sarama },
+  { client: 'kafka-python', program: kafkaPython },
+  { client: 'Java, classic', program: java },
+  { client: 'Java, cooperative-sticky', program: java, ...javaAssignor('CooperativeSticky') },
+  { client: 'Java, KIP-848', program: java, ...KIP_848 },
+  { client: 'Java, transactional', program: java, args: ['transact'], copies: true, always: true },
+  { client: 'Java 3.9', program: java3 },
+  { client: 'librdkafka, classic', program: librdkafka },
   {
-    mode: 'Proxy',
-    client: 'Java, transactional',
-    program: java,
-    args: ['transact'],
-    dynamic: true,
-    copies: true,
-    always: true,
+    client: 'librdkafka, static and unsubscribing',
+    program: librdkafka,
+    args: ['consume-and-unsubscribe'],
+    staticSettings: true,
   },
-  { mode: 'Proxy', client: 'librdkafka that unsubscribes', program: librdkafka, args: ['consume-and-unsubscribe'] },
-  { mode: 'Proxy', client: 'librdkafka, KIP-848', program: librdkafka, dynamic: true, ...KIP_848, always: true },
-  { mode: 'Proxy', client: 'Spring Boot, concurrency 2', ...SPRING, suffixes: ['', '-1'] },
-  {
-    mode: 'Proxy',
-    client: 'Spring Boot, two listeners of one group',
-    ...SPRING,
-    suffixes: ['', '-1', '-2'],
-    second: 'SameGroup',
-  },
-  { mode: 'Proxy', client: 'Kafka Streams, two threads', ...STREAMS, suffixes: ['', '-1'] },
+  { client: 'librdkafka, KIP-848', program: librdkafka, ...KIP_848, always: true },
+  { client: 'librdkafka 2.8', program: oldLibrdkafka, always: true },
+  { client: 'Spring Boot, concurrency 2', ...SPRING, suffixes: ['', '-1'] },
+  { client: 'Spring Boot, two listeners of one group', ...SPRING, suffixes: ['', '-1', '-2'], second: 'SameGroup' },
+  { client: 'Kafka Streams, two threads', ...STREAMS, suffixes: ['', '-1'] },
 ]

@@ -1,3 +1,3 @@
 import { shareKafka } from '../lab/kafka/index.ts'
 
-export default () => shareKafka('plain')
+export default () => shareKafka('three')

@@ -3,10 +3,20 @@ import kafkajs from 'kafkajs'
 import { vi } from 'vitest'
 import type { Kafka } from '../lab/kafka/index.ts'
 
-/** Writes to every partition four times a second. Each value is unique and reads `TOPIC/PARTITION/ROUND`. */
-export async function startTraffic(kafka: Kafka, topics: string[], partitions: number) {
+async function connectProducer(kafka: Kafka) {
   const producer = kafka.client().producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner })
   await producer.connect()
+  return producer
+}
+
+export async function writeValue(kafka: Kafka, topic: string, value: string) {
+  const producer = await connectProducer(kafka)
+  await producer.send({ topic, messages: [{ value }] }).finally(() => producer.disconnect())
+}
+
+/** Writes to every partition of `topics`, which may grow, four times a second. Each value is unique and reads `TOPIC/PARTITION/ROUND`. */
+export async function startTraffic(kafka: Kafka, topics: Set<string>, partitions: number) {
+  const producer = await connectProducer(kafka)
   const written: string[] = []
   let running = true
 
@@ -27,11 +37,11 @@ export async function startTraffic(kafka: Kafka, topics: string[], partitions: n
   const writing = write().finally(() => producer.disconnect())
 
   return {
-    /** Resolves to every value that the broker acknowledged. */
+    /** Every value that the broker has acknowledged. */
+    written,
     async stop() {
       running = false
       await writing
-      return written
     },
   }
 }
@@ -39,12 +49,11 @@ export async function startTraffic(kafka: Kafka, topics: string[], partitions: n
 /** The `TOPIC/PARTITION` that a value was written to. */
 export const partitionOf = (value: string) => value.slice(0, value.lastIndexOf('/'))
 
+export const topicOfValue = (value: string) => value.slice(0, value.indexOf('/'))
+
 /** What a `read_committed` consumer finds in a one-partition topic, in order. */
 export async function committedValues(kafka: Kafka, topic: string) {
-  const producer = kafka.client().producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner })
-  await producer.connect()
-  await producer.send({ topic, messages: [{ value: 'end' }] }).finally(() => producer.disconnect())
-
+  await writeValue(kafka, topic, 'end')
   const consumer = kafka.client().consumer({ groupId: topic, readUncommitted: false, maxWaitTimeInMs: 200 })
   const values: string[] = []
   try {

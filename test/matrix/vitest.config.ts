@@ -6,7 +6,8 @@ export default defineProject({
     include: ['*.test.ts'],
     globalSetup: 'setup.ts',
     fileParallelism: false,
-    maxConcurrency: 2,
+    // Most of these only wait: busy.ts limits how many work.
+    maxConcurrency: 8,
     testTimeout: 900_000,
     hookTimeout: 300_000,
   },

@@ -20,6 +20,14 @@ export function rebalanceReasons(logFile: string, groupId: string) {
   return linesWith(logFile, `Preparing to rebalance group ${groupId} in state`)
 }
 
+/** The broker's line for each member whose session timed out. */
+export function expiries(logFile: string, groupId: string) {
+  return [
+    ...linesWith(logFile, `in group ${groupId} has failed, removing it`),
+    ...linesWith(logFile, `[GroupId ${groupId}]`, 'session expired'),
+  ]
+}
+
 /** The last generation that the broker logged for a classic group. */
 export function loggedGeneration(logFile: string, groupId: string) {
   const line = linesWith(logFile, `Stabilized group ${groupId} generation `).at(-1)

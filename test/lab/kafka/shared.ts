@@ -3,6 +3,7 @@ import { type KafkaOptions, startKafka } from './launch.ts'
 
 const KINDS = {
   plain: { variable: 'SEATKEEPER_KAFKA', options: {} },
+  three: { variable: 'SEATKEEPER_THREE_KAFKA', options: { brokers: 3 } },
   secure: { variable: 'SEATKEEPER_SECURE_KAFKA', options: { secure: true, brokers: 2 } },
 } satisfies Record<string, { variable: string; options: KafkaOptions }>
 

@@ -17,6 +17,8 @@ export function startClient([program, ...args]: Command, env: Record<string, str
   return {
     lines,
     exited: child.then(({ exitCode }) => exitCode),
+    running: () => child.exitCode === null && child.signalCode === null,
+    signal: (signal: NodeJS.Signals) => child.kill(signal),
     records: () => recordsIn(lines),
     /** Resolves to the exit code, or to undefined if the signal ended it. */
     async stop(signal: NodeJS.Signals = 'SIGTERM') {

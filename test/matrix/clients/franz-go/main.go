@@ -1,4 +1,4 @@
-// twmb/franz-go. The property balancer=range replaces its default, cooperative-sticky.
+// twmb/franz-go. Each of its two properties keeps a restarted static leader from joining again.
 package main
 
 import (
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kversion"
 )
 
 func main() {
@@ -53,6 +54,11 @@ func options() []kgo.Opt {
 	}
 	if slices.Contains(os.Args, "balancer=range") {
 		options = append(options, kgo.Balancers(kgo.RangeBalancer()))
+	}
+	if slices.Contains(os.Args, "join-group-version=8") {
+		versions := kversion.Stable()
+		versions.SetMaxKeyVersion(11, 8)
+		options = append(options, kgo.MaxVersions(versions))
 	}
 	return options
 }

@@ -43,7 +43,8 @@ func consume() error {
 			return reader.Close()
 		}
 		if err != nil {
-			return err
+			log.Print(err)
+			continue
 		}
 		fmt.Println("record", message.Partition, message.Offset, string(message.Value))
 		if err := reader.CommitMessages(running, message); err != nil {

@@ -1,4 +1,4 @@
-"""kafka-python. Whatever it raises ends the program."""
+"""kafka-python."""
 
 import logging
 import os
@@ -6,6 +6,7 @@ import signal
 import threading
 
 from kafka import KafkaConsumer
+from kafka.errors import KafkaConnectionError
 
 INJECTED = {
     "KAFKA_GROUP_INSTANCE_ID": ("group_instance_id", str),
@@ -25,7 +26,13 @@ consumer = KafkaConsumer(
     **{key: parse(os.environ[variable]) for variable, (key, parse) in INJECTED.items() if variable in os.environ},
 )
 while not terminated.is_set():
-    for records in consumer.poll(timeout_ms=1000).values():
+    try:
+        batches = consumer.poll(timeout_ms=1000)
+    except KafkaConnectionError as error:
+        # It escapes when a metadata request fails while poll() looks for the coordinator.
+        print("raised", error)
+        continue
+    for records in batches.values():
         for record in records:
             print("record", record.partition, record.offset, record.value.decode())
 consumer.close()

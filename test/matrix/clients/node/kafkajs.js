@@ -9,8 +9,9 @@ const kafka = new Kafka({
   logLevel: logLevel.WARN,
 })
 
-const first = kafka.consumer({ groupId: GROUP })
-const second = SECOND_GROUP && kafka.consumer({ groupId: SECOND_GROUP })
+const options = process.argv.includes('maxWaitTimeInMs=1000') ? { maxWaitTimeInMs: 1000 } : {}
+const first = kafka.consumer({ groupId: GROUP, ...options })
+const second = SECOND_GROUP && kafka.consumer({ groupId: SECOND_GROUP, ...options })
 
 async function consume(consumer, topics) {
   await consumer.connect()
@@ -21,7 +22,11 @@ async function consume(consumer, topics) {
   })
 }
 
-process.once('SIGTERM', () => Promise.all([first.disconnect(), second?.disconnect()]))
+process.once('SIGTERM', async () => {
+  await Promise.all([first.disconnect(), second?.disconnect()])
+  // Once a connection has broken, kafkajs can leave something open that keeps Node running.
+  process.exit()
+})
 // A running consumer takes no new subscription.
 process.once('SIGUSR2', () => first.stop().then(() => consume(first, LATER_TOPIC)))
 
