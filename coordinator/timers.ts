@@ -27,38 +27,39 @@ export class Timers {
     timer.due = due
     timer.order = this.#order++
     timer.ring = ring
-    if (timer.index < 0) timer.index = this.#heap.push(timer) - 1
-    this.#settle(timer)
+    this.#place(timer, timer.index < 0 ? this.#heap.length : timer.index)
   }
 
   cancel(timer: Timer): void {
     if (timer.index < 0) return
-    const last = this.#heap.at(-1) ?? timer
-    this.#swap(timer, last)
-    this.#heap.pop()
+    const last = this.#heap.pop() ?? timer
+    if (last !== timer) this.#place(last, timer.index)
     timer.index = -1
-    if (last !== timer) this.#settle(last)
   }
 
-  #settle(timer: Timer): void {
-    for (let next = this.#misplaced(timer); next; next = this.#misplaced(timer)) this.#swap(timer, next)
+  /** Moves the gap at `index` up or down to where the timer belongs, and puts it there. */
+  #place(timer: Timer, index: number): void {
+    const heap = this.#heap
+    let gap = index
+    while (gap > 0) {
+      const parent = heap[(gap - 1) >> 1] as Timer
+      if (!earlier(timer, parent)) break
+      gap = this.#put(parent, gap)
+    }
+    for (let left = 2 * gap + 1; left < heap.length; left = 2 * gap + 1) {
+      let child = heap[left] as Timer
+      if (left + 1 < heap.length && earlier(heap[left + 1] as Timer, child)) child = heap[left + 1] as Timer
+      if (!earlier(child, timer)) break
+      gap = this.#put(child, gap)
+    }
+    this.#put(timer, gap)
   }
 
-  /** The neighbour with which the timer has to change places, if any. */
-  #misplaced(timer: Timer): Timer | undefined {
-    const parent = timer.index > 0 ? this.#heap[(timer.index - 1) >> 1] : undefined
-    if (parent && earlier(timer, parent)) return parent
-    const left = this.#heap[2 * timer.index + 1]
-    const right = this.#heap[2 * timer.index + 2]
-    const child = left && right && earlier(right, left) ? right : left
-    return child && earlier(child, timer) ? child : undefined
-  }
-
-  #swap(a: Timer, b: Timer): void {
-    const place = a.index
-    a.index = b.index
-    b.index = place
-    this.#heap[a.index] = a
-    this.#heap[b.index] = b
+  /** Returns the place that the timer has left. */
+  #put(timer: Timer, index: number): number {
+    const left = timer.index
+    this.#heap[index] = timer
+    timer.index = index
+    return left
   }
 }

@@ -155,15 +155,16 @@ export class Operator {
   }
 
   #perform(): Perform {
-    const onPod = (uid: string, act: (kubelet: Kubelet) => void): Promise<boolean> =>
+    const onPod = ({ pod, uid }: { pod: string; uid: string }, act: (kubelet: Kubelet) => void): Promise<boolean> =>
       this.toApi(() => {
-        const kubelet = this.stage.kubelets.find(({ pod, gone }) => pod.uid === uid && !gone)
-        if (kubelet) act(kubelet)
-        return kubelet !== undefined
+        const kubelet = this.stage.kubeletOf(pod)
+        if (kubelet?.pod.uid !== uid || kubelet.gone) return false
+        act(kubelet)
+        return true
       })
     return {
-      openGate: (key, { uid }) => onPod(uid, (kubelet) => kubelet.openGate(nameOf(key))),
-      replacePod: (_, { uid }) => onPod(uid, (kubelet) => kubelet.delete()),
+      openGate: (key, action) => onPod(action, (kubelet) => kubelet.openGate(nameOf(key))),
+      replacePod: (_, action) => onPod(action, (kubelet) => kubelet.delete()),
     }
   }
 

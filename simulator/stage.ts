@@ -1,5 +1,5 @@
 import type { Injection } from '../seats/admission/injection.ts'
-import type { Place } from '../seats/model/identity.ts'
+import { type Place, placeOf } from '../seats/model/identity.ts'
 import { Clock } from './clock.ts'
 import { Broker, type GroupShape } from './group/broker.ts'
 import { Api } from './kubernetes/api.ts'
@@ -30,6 +30,11 @@ export class Stage implements Cluster {
 
   get kubelets(): Kubelet[] {
     return this.sets.flatMap(({ pods }) => [...pods.values()])
+  }
+
+  kubeletOf(podName: string): Kubelet | undefined {
+    const place = placeOf(podName)
+    return place && this.sets.find(({ spec }) => spec.name === place.statefulSet)?.pods.get(place.ordinal)
   }
 
   get atRest(): boolean {

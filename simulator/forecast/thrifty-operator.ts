@@ -1,5 +1,6 @@
 import type { Clock, Ports } from '../../reconciler/ports.ts'
 import { parseDuration } from '../../seats/model/duration.ts'
+import type { SeatRecord } from '../../seats/model/status.ts'
 import type { World } from '../../seats/model/world.ts'
 import type { Plan } from '../../seats/plan.ts'
 import type { Change } from '../kubernetes/api.ts'
@@ -43,17 +44,17 @@ export class ThriftyOperator extends Operator {
     return { ...ports, plan }
   }
 
+  /** A hold beats and ends on its own timer, so only a seat that is about to be released needs the real pace. */
   #pauseAfter({ wakeInMs, status }: Plan, { resource }: World): number {
     this.#paceMs = wakeInMs
     this.#dueAt = this.now + wakeInMs
-    if (status.group?.state === 'PreparingRebalance') return wakeInMs
-    const holdMs = parseDuration(resource.spec.hold.max)
-    let pauseMs = Math.min(longestPauseMs, holdMs / 2)
-    for (const { state, restart } of status.seats) {
-      if (state === 'Seated' || state === 'Starting') continue
-      if (!restart?.planned || restart.blockedSince || state === 'Leaving') return wakeInMs
-      if (state === 'Held') pauseMs = Math.min(pauseMs, Date.parse(restart.since) + holdMs - wakeInMs - this.now)
-    }
-    return Math.max(pauseMs, wakeInMs)
+    const rebalancing = status.group?.state === 'PreparingRebalance'
+    const isUrgent = ({ state, restart }: SeatRecord): boolean =>
+      state !== 'Seated' &&
+      state !== 'Starting' &&
+      (rebalancing || !restart || !!restart.blockedSince || state === 'Leaving')
+    // A restart that began unseen must be found in time to hold it.
+    const pauseMs = Math.min(longestPauseMs, parseDuration(resource.spec.hold.max) / 2)
+    return status.seats.some(isUrgent) ? wakeInMs : Math.max(pauseMs, wakeInMs)
   }
 }

@@ -135,7 +135,9 @@ export class SetController {
   }
 
   #fromTheTop(test: (ordinal: number) => boolean): number[] {
-    return [...this.pods.keys()].filter(test).sort((a, b) => b - a)
+    const ordinals: number[] = []
+    for (const ordinal of this.pods.keys()) if (test(ordinal)) ordinals.push(ordinal)
+    return ordinals.sort((a, b) => b - a)
   }
 
   #delete(ordinals: number[]): void {
