@@ -5,8 +5,8 @@ import { type Home, parseRunId, type Run, ranIn, runIdOf } from './runs.ts'
 export interface Consumer {
   /** The latest run of the container that is presumed to hold the members. */
   run: Run
-  /** No other container can hold them. */
-  sole: boolean
+  /** Whether no other container can hold a member that is put down to this run. */
+  isSole: (run: string | undefined) => boolean
   /** What must be remembered of a pod with several containers. */
   containers?: SeatMemory['containers']
 }
@@ -24,7 +24,12 @@ function isInStep(run: Run, { runs }: Home, { containers, joins = [] }: SeatMemo
 }
 
 /** The presumption starts at the first container, and moves to one whose restart is followed by a join. */
-function presume(home: Home, before: SeatMemory | undefined, evidence: Evidence, now: number): Omit<Consumer, 'sole'> {
+function presume(
+  home: Home,
+  before: SeatMemory | undefined,
+  evidence: Evidence,
+  now: number,
+): Omit<Consumer, 'isSole'> {
   const { runs, pod } = home
   const known = ranIn(before?.run, pod) ? before?.containers : undefined
   const presumed = runs.find(({ position }) => position === parseRunId(before?.run)?.position) ?? (runs[0] as Run)
@@ -50,10 +55,13 @@ export function consumerIn(
   now: number,
 ): Consumer | undefined {
   const { runs } = home
-  if (runs.length <= 1) return runs[0] && { run: runs[0], sole: true }
+  if (runs.length <= 1) return runs[0] && { run: runs[0], isSole: () => true }
   const { run, containers } = presume(home, before, evidence, now)
   const steady = runs.every((each, index) => each === run || (each.running && each.number === containers?.runs[index]))
-  return { run, containers, sole: steady && (containers?.rejoins ?? 0) >= provingRejoins }
+  const proven = steady && (containers?.rejoins ?? 0) >= provingRejoins
+  // A member that has outlasted the restarts which proved it may be a second consuming container's.
+  const provingRun = home.pod && runIdOf(home.pod, run.position, containers?.runs[runs.indexOf(run)] ?? 0)
+  return { run, containers, isSole: (id) => proven && id === provingRun }
 }
 
 /**

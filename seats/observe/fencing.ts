@@ -25,6 +25,10 @@ function hasRebalanced({ kafka: { state, generation }, last }: Observed): boolea
 const hasSidecarRestarted = ({ pod }: Home): boolean =>
   pod?.initContainers.some(({ name, runs }) => name === sidecarName && runs > 1) === true
 
+/** Another container that has started again since the last join may have a consumer too. */
+const hasSiblingRestarted = ({ home, consumer, before }: Presence): boolean =>
+  home.runs.some((run, index) => run !== consumer?.run && run.number > (before?.containers?.runs[index] ?? run.number))
+
 function incidentOf(seat: Presence, world: Observed): Fencing['incident'] {
   const { home, before, members, departed, arrivals } = seat
   if (members.some(({ join, before }) => join.outsider === 'Intruder' && !before?.outsider)) return 'Fenced'
@@ -34,7 +38,7 @@ function incidentOf(seat: Presence, world: Observed): Fencing['incident'] {
   if (!members.some(({ join, before }) => !before && join.unexplained)) return undefined
   if (ofRunning.length > 0 && hasRebalanced(world)) return 'Dropped'
   // To Kafka, an app that replaces its own consumer looks just like an intruder. Only its sidecar knows better.
-  if (home.slots || hasSidecarRestarted(home)) return undefined
+  if (home.slots || hasSidecarRestarted(home) || hasSiblingRestarted(seat)) return undefined
   // A fenced process may exit before any reconcile sees it lose its member.
   const wasSeated = ({ run, late }: Join): boolean => !late && !before?.restart && run === before?.run
   return departed.some(wasSeated) ? 'Fenced' : undefined

@@ -68,7 +68,9 @@ function holderAtHome(member: StaticMember, join: Join, home: Home, sole: boolea
   const closed = reported === 'Left' || member.epoch === away
   if (isRunning(join.run, home)) return closed ? 'Closed' : 'Home'
   const noSibling = sole || reported === 'Disconnected' || hasShutDown(home)
-  return closed || (noSibling && !join.unexplained) ? 'Ended' : 'Unknown'
+  // A sidecar's report goes with it when its pod has shut down, but what it said stands.
+  const over = closed || (join.exitSeen && hasShutDown(home))
+  return over || (noSibling && !join.unexplained) ? 'Ended' : 'Unknown'
 }
 
 /** The answer to "who holds this member": from the sidecar's report where there is one, and otherwise from its join. */
@@ -83,7 +85,8 @@ function holderOf(member: StaticMember, join: Join, home: Home, sole: boolean, n
 /** Whether the sidecar's own consumer of this instance id is, or was until it was fenced, another member. */
 function isIntruder(member: StaticMember, join: Join, home: Home, { now, kafka }: Observed): boolean {
   const slot = slotFor(member, home)
-  if (!slot || slot.memberId === member.memberId) return false
+  // A lost node's last report may be long out of date.
+  if (!slot || slot.memberId === member.memberId || home.nodeLost) return false
   // A frozen consumer never hears that it is fenced.
   const unaware = slot.state === 'Connected' && slot.memberId !== '' && kafka.state === 'Stable'
   return slot.state === 'Fenced' || (unaware && join.unexplained === true && now - join.at >= reportTransitMs)
@@ -130,6 +133,7 @@ function candidateOf(
     home,
     run,
     spent: lost || holders.departed.some((join) => join.run === run?.id),
+    followsLate: holders.departed.some((join) => join.late && join.run === run?.id),
     release,
     // A seat with no pod and no member keeps no record of its runs.
     released: release !== undefined && release.run === (holders.lastRun ?? release.run),
@@ -159,7 +163,7 @@ export function holdersOf(entry: Entry, home: Home, neighbours: Neighbours, worl
     let join = before ? followJoin(before, candidate, world) : firstJoin(member, candidate, world)
     if (outlived) join = { at: join.at, members: join.members, run: consumer?.run.id }
     join = correct(member, join, home, neighbours, world)
-    const holder = holderOf(member, join, home, consumer?.sole === true, neighbours)
+    const holder = holderOf(member, join, home, consumer?.isSole(join.run) === true, neighbours)
     const { memberId, instanceId, topics, assignment, epoch } = member
     if (isAbandoned({ holder })) join = noteAbandoned(member, join, home, world.now)
     else if (join.leftAt !== undefined) join = { ...join, leftAt: undefined }

@@ -16,6 +16,8 @@ export interface Candidate {
   run?: Run
   /** That run has had a member replaced or has lost one, so a new member may well be its successor's. */
   spent: boolean
+  /** The member before it may have been put down to one run too many, and then so will this one. */
+  followsLate: boolean
   /** The seat's last release. */
   release?: Release
   /** No run has started since that release, so whoever joins has survived it. */
@@ -59,7 +61,7 @@ export function firstJoin(member: StaticMember, candidate: Candidate, { now, con
   if (!run) return released ? { ...join, outsider: 'Returned' } : join
   join.run = run.id
   if (!run.running || spent || home.nodeLost) join.unexplained = true
-  if (mayBeEarlier(run, candidate, continuous)) join.late = true
+  if (candidate.followsLate || mayBeEarlier(run, candidate, continuous)) join.late = true
   return join
 }
 
@@ -76,7 +78,7 @@ export function followJoin(join: Join, { home, run, released, resumed }: Candida
   const known = !run || run.running || obstacleIn(home.pod) !== undefined
   if (resumed) return { ...join, at: now, run: run?.id, unexplained: true }
   if (!known || now - join.at < reportLagMs) return { ...join, run: run?.id, unexplained: true }
-  if (run?.running) return { ...join, unexplained: undefined, doubtful: undefined }
+  if (run?.running) return { ...join, unexplained: undefined, doubtful: undefined, late: undefined }
   return { ...join, run: run?.id, unexplained: undefined, outsider: released ? 'Returned' : undefined }
 }
 

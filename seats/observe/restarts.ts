@@ -109,7 +109,13 @@ function finish({ members }: Presence, restart: Restart): Progress['finished'] {
   const joins = members.filter(({ holder, join }) => holder === 'Home' && join.at >= since)
   if (restart.first || joins.length === 0) return undefined
   const at = Math.min(...joins.map(({ join }) => join.at))
-  return { at, durationMs: at - since, outcome, expiredAfterMs, measured: !restart.unmeasured }
+  return {
+    at,
+    durationMs: at - since,
+    outcome,
+    expiredAfterMs,
+    measured: !restart.unmeasured && !joins.some(({ join }) => join.late),
+  }
 }
 
 /** Carries a seat's restart one reconcile further, or begins or ends one. */

@@ -153,6 +153,8 @@ export const episodes = {
       consumer.close()
       await history.run(history.dice.between(1, 2000))
       app.consume(consumer.config)
+      // This looks like a restart that the kubelet has yet to report, which may take 30 s.
+      await history.run(41_000)
     })
   },
 
@@ -196,7 +198,10 @@ export const episodes = {
     const patienceMs = parseDuration(spec.patience)
     blocked.set(kubelet.pod.name, dice.pick(obstacles))
     kubelet.delete()
+    const { replacements } = witness
     await history.run(patienceMs + 6000)
+    // A pod that may be refusing a longer timeout is replaced, and the next one has to show its obstacle anew.
+    if (witness.replacements > replacements) await history.run(10_000)
     history.expect(
       !hasMember(history, consumers),
       'A seat whose replacement cannot start is released after the patience',

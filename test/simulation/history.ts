@@ -109,7 +109,8 @@ export class History {
         threadMs: between(0, 600),
         closeMs: between(0, 900),
         exitMs: between(0, name === 'istio-proxy' ? 2000 : 900),
-        goneMs: between(0, 500),
+        // The kubelet takes the pod's sandbox down first.
+        goneMs: between(150, 600),
         reportMs: between(0, 400),
       }),
     }

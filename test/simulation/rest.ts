@@ -62,8 +62,8 @@ export async function comeToRest(history: History) {
 export async function stayQuiet(history: History) {
   const { witness, stage } = history
   const before = [witness.actions, stage.broker.rebalances]
-  // Status may say for half a minute that a kubelet could still report a restart.
-  await history.run(36_000)
+  // Status may say for half a minute, give or take a poll at each end, that a kubelet could still report a restart.
+  await history.run(41_000)
   before.push(witness.statusWrites)
   await history.run(11_000)
   const after = [witness.actions, stage.broker.rebalances, witness.statusWrites]

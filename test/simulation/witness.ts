@@ -10,6 +10,7 @@ export class Witness {
   /** Requests that change a group or a pod, and those of them that are not for a gate. */
   actions = 0
   interventions = 0
+  replacements = 0
   statusWrites = 0
   refusedWrites = 0
   /** Processes that outlived the forced deletion of their pods. Each of their consumers may be removed once. */
@@ -43,6 +44,7 @@ export class Witness {
         return perform.openGate(key, action)
       },
       replacePod: (key, action) => {
+        this.replacements++
         this.arriving('replace', action)
         return perform.replacePod(key, action)
       },

@@ -1,6 +1,6 @@
 // Each of these is a fault that the random histories found.
 import { expect, test } from 'vitest'
-import { diagnosed, groupAtRest, timed } from '../../simulation/fixed.ts'
+import { diagnosed, groupAtRest, pinned, timed } from '../../simulation/fixed.ts'
 import { comeToRest } from '../../simulation/rest.ts'
 
 test.for(['Classic', 'Consumer'])(
@@ -197,4 +197,63 @@ test('with minReadySeconds and two pods down, the seat whose pod waits its turn 
   expect([set.pods.has(1), diagnosed(history)]).toEqual([false, []])
   await comeToRest(history)
   expect([witness.releases, stage.broker.rebalances]).toEqual([[], rebalances])
+})
+
+test('a crash loop that began while no operator looked is no contested id, and no sample', async () => {
+  const { history, set, operator, last } = await groupAtRest({ spec: { mode: 'Proxy' }, channel: false })
+  set.spec.template.timing = timed({ joinMs: 1000 })
+  operator.stop()
+  last.crash()
+  await history.run(2000)
+  last.crash()
+  await history.run(1600)
+  operator.start()
+  for (let crashes = 0; crashes < 5; crashes++) {
+    await history.run(crashes === 0 ? 1500 : 3100)
+    last.crash()
+  }
+  await comeToRest(history)
+  expect([diagnosed(history), history.status.sizing.samplesMs.filter((ms) => ms < 1000)]).toEqual([[], []])
+})
+
+test('a consumer that was reopened just before a scale-down goes in the same request as the others', async () => {
+  const setting = { spec: { mode: 'Proxy' }, identity: 'none', set: { replicas: 3 } }
+  const { history, set, witness, last } = await groupAtRest(setting)
+  await history.run(10_000)
+  const consumer = last.app.consumers.pop()
+  consumer.close()
+  await history.run(50)
+  last.app.consume(consumer.config)
+  await history.run(1000)
+  Object.assign(last.main.timing, { closeMs: 200, exitMs: 400, reportMs: 0, goneMs: 3000 })
+  Object.assign(set.pods.get(1).main.timing, { closeMs: 1000 })
+  set.edit({ replicas: 1 })
+  await comeToRest(history)
+  expect(witness.releases).toHaveLength(1)
+})
+
+test("under KIP-848 a consumer that joins before its neighbour's first heartbeat to a restarted sidecar gets a slot of its own", async () => {
+  const { history, set, last, stage } = await groupAtRest({
+    spec: { mode: 'Proxy', protocol: 'Consumer' },
+    identity: 'none',
+  })
+  const [first] = last.app.consumers
+  last.crashSidecar(0)
+  await history.run(0)
+  last.app.consume(first.config)
+  await history.run(10_000)
+  expect([stage.broker.observe().members.length, stage.broker.atRest]).toEqual([set.spec.replicas + 1, true])
+})
+
+test("a container that has rejoined twice in step does not make another consuming container's member its own", async () => {
+  const { history, last, stage, witness } = await groupAtRest({ layout: 'twoApps', spec: pinned('8s') })
+  const [crashing, healthy] = last.containers
+  crashing.crash()
+  await history.run(5000)
+  history.blocked.set('app-1', 'ImagePullBackOff')
+  crashing.crash()
+  await history.run(12_000)
+  history.blocked.clear()
+  await history.run(30_000)
+  expect([witness.releases, healthy.app.consumers[0].running, stage.broker.atRest]).toEqual([[], true, true])
 })
