@@ -34,11 +34,11 @@ function disagreement({ spec: a }: Resource, { spec: b }: Resource): string | un
 function clash(younger: Resource, older: Resource): string | undefined {
   const other = `The older ConsumerGroup ${older.namespace}/${older.name}`
   if (claimOneGroup(younger, older)) {
-    const mend =
+    const fix =
       younger.namespace === older.namespace
         ? 'List all StatefulSets in one resource and delete the other.'
         : 'Put {namespace} in instanceIdTemplate, so that their ids cannot collide.'
-    return `${other} manages this group on this Kafka cluster. ${mend}`
+    return `${other} manages this group on this Kafka cluster. ${fix}`
   }
   const set = sharedSet(younger, older)
   const field = set && disagreement(younger, older)

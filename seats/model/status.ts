@@ -9,7 +9,7 @@ const condition = z.object({
   type: text('Ready, Reconciling or Stalled.'),
   status: z.enum(['True', 'False', 'Unknown']).describe('Whether the condition holds.'),
   reason: text('The cause, as one word.'),
-  message: text('The cause and the mend.'),
+  message: text('The cause and the fix.'),
   lastTransitionTime: time('When the status last changed.'),
   observedGeneration: count('The generation of the spec that this describes.'),
 })
@@ -19,7 +19,7 @@ const diagnosis = z.object({
   severity: z
     .enum(['Stalled', 'Waiting', 'Warning'])
     .describe('Stalled needs a person, Waiting may pass by itself, and a Warning leaves the group Ready.'),
-  message: text('The cause and the mend.'),
+  message: text('The cause and the fix.'),
   since: time('When it was first seen.'),
 })
 

@@ -4,7 +4,7 @@ export const crashLoop = 'CrashLoopBackOff'
 export const notCreated = 'NotCreated'
 export const waitsForEarlierPod = 'WaitsForEarlierPod'
 
-/** The kubelet's reasons that waiting alone does not mend. ContainerCreating and PodInitializing are merely slow. */
+/** The kubelet's reasons that waiting alone does not fix. ContainerCreating and PodInitializing are merely slow. */
 const obstacles = new Set([
   crashLoop,
   'ErrImagePull',

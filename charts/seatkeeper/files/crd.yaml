@@ -418,7 +418,7 @@ spec:
                         description: The cause, as one word.
                       message:
                         type: string
-                        description: The cause and the mend.
+                        description: The cause and the fix.
                       lastTransitionTime:
                         type: string
                         description: When the status last changed.
@@ -450,7 +450,7 @@ spec:
                         description: Stalled needs a person, Waiting may pass by itself, and a Warning leaves the group Ready.
                       message:
                         type: string
-                        description: The cause and the mend.
+                        description: The cause and the fix.
                       since:
                         type: string
                         description: When it was first seen.
