@@ -1,6 +1,7 @@
+import type { Action } from '../seats/model/action.ts'
 import type { World } from '../seats/model/world.ts'
 import type { Plan } from '../seats/plan.ts'
-import { afterActions, followUpMs } from '../seats/report/outcome.ts'
+import { afterActions, followUpMs, type Outcome } from '../seats/report/outcome.ts'
 import { isSameWorkload } from './equality.ts'
 import { EventRecorder } from './events.ts'
 import { GroupObserver } from './group-observer.ts'
@@ -31,21 +32,22 @@ export class Reconciler {
 
   /** Returns in how many milliseconds to pass again. */
   async reconcile(stored: StoredResource): Promise<number> {
-    const { observe, plan, store, clock, clusterName } = this.#ports
-    const before = { ...stored, status: this.#status.latest }
+    const { observe, plan, clock, clusterName } = this.#ports
+    let resource: StoredResource = { ...stored, status: this.#status.latest }
     this.#holds.passBegan()
 
     // Observe the group first, so that the pods are the fresher of the two.
     const previousLookAt = this.#group.observedAt
-    const { kafka, problem, client } = await this.#group.observe(before)
-    const workload = await observe.workload(before)
-    const recovered = this.#performer.recoverLostAnswers(before.status, kafka)
+    const { kafka, problem, client } = await this.#group.observe(resource)
+    const workload = await observe.workload(resource)
+    const recovered = this.#performer.recoverLostAnswers(resource.status, kafka)
+    if (recovered) resource = this.#record(resource, recovered, recovered.done)
     const world: World = {
       now: clock.now(),
       previousLookAt,
       clusterName,
-      resource: recovered ? { ...before, status: recovered.status } : before,
-      rivals: observe.rivals(before),
+      resource,
+      rivals: observe.rivals(resource),
       kafka,
       problem: problem ?? this.#performer.problem ?? this.#holds.problem,
       held: this.#holds.accepted(),
@@ -61,23 +63,27 @@ export class Reconciler {
     // Perform. What failed is left out of the status, so the next pass plans it again.
     if (!this.#ports.leads()) return planned.wakeInMs
     const { done, error } = await this.#performer.perform(planned.actions, world, client)
-    const { status, notices } = afterActions(planned, done, clock.now())
-    const outcome = { status, notices: recovered ? [...recovered.notices, ...notices] : notices }
 
     // Store.
     if (!this.#ports.leads()) return planned.wakeInMs
-    store.record(before, outcome, recovered ? [...recovered.done, ...done] : done)
-    this.#events.record(before, outcome.notices)
-    const followUp = followUpMs(done)
-    await this.#status.write(stored, status, recovered !== undefined || followUp !== undefined)
+    this.#record(resource, afterActions(planned, done, clock.now()), done)
+    await this.#status.write(stored)
 
     if (error) throw error
     if (client) this.#holds.passSucceeded()
-    return followUp ?? planned.wakeInMs
+    return followUpMs(done) ?? planned.wakeInMs
   }
 
   stop(): void {
     this.#holds.stop()
+  }
+
+  /** Returns the resource with its new status. */
+  #record(resource: StoredResource, outcome: Outcome, done: Action[]): StoredResource {
+    this.#ports.store.record(resource, outcome, done)
+    this.#events.record(resource, outcome.notices)
+    this.#status.update(outcome.status, followUpMs(done) !== undefined)
+    return { ...resource, status: outcome.status }
   }
 
   /** The cache may be stale, so the plan is made again from what the API server says of the pods that it rests on. */

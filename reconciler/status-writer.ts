@@ -28,14 +28,21 @@ export class StatusWriter {
     this.latest = resource.status
   }
 
-  /** Only an urgent write skips a large group's wait. `cached` shows whether someone else has changed the resource. */
-  async write(cached: StoredResource, status: Status, urgent: boolean): Promise<void> {
-    const { store, confirm, clock } = this.#ports
+  /** An urgent status skips a large group's wait. */
+  update(status: Status, urgent: boolean): void {
     this.latest = status
+    this.#urgent ||= urgent
+  }
+
+  /** `cached` shows whether someone else has changed the resource. */
+  async write(cached: StoredResource): Promise<void> {
+    const { store, confirm, clock } = this.#ports
+    const status = this.latest
+    if (!status) return
     if (cached.version === this.#stored.version) this.#superseded.clear()
     else if (!this.#superseded.has(cached.version)) this.#learn(cached)
 
-    this.#urgent ||= urgent || status.observedGeneration !== this.#stored.status?.observedGeneration
+    this.#urgent ||= status.observedGeneration !== this.#stored.status?.observedGeneration
     const waitMs = Math.floor(status.seats.length / seatsPerSecond) * 1000
     if (!this.#urgent && clock.elapsed() - this.#writtenAt < waitMs) return
 

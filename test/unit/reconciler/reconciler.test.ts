@@ -27,6 +27,25 @@ test.for([
   expect(history.status.recentRebalances.at(-1).cause).toBe('SeatReleased')
 })
 
+test('a release whose answer is lost is recorded, although the pass that learns of it fails', async () => {
+  const { history, operator, set } = await groupAtRest()
+  const { term } = operator
+  const { plan } = term
+  const failOnce = (world) => {
+    term.plan = plan
+    if (world.kafka.members.length === 1) throw operator.apiFailure
+    return plan(world)
+  }
+  onceInstead(operator, async (remove) => {
+    await remove()
+    term.plan = failOnce
+    throw unreachable
+  })
+  set.edit({ replicas: 1 })
+  await comeToRest(history)
+  expect([term.plan, releaseEvents(history).length]).toEqual([plan, 1])
+})
+
 test('a release that never arrived is not recorded, and is sent again', async () => {
   const { history, operator, witness, set, stage } = await groupAtRest()
   onceInstead(operator, () => Promise.reject(unreachable))

@@ -246,14 +246,14 @@ test("under KIP-848 a consumer that joins before its neighbour's first heartbeat
 })
 
 test("a container that has rejoined twice in step does not make another consuming container's member its own", async () => {
-  const { history, last, stage, witness } = await groupAtRest({ layout: 'twoApps', spec: pinned('8s') })
-  const [crashing, healthy] = last.containers
-  crashing.crash()
-  await history.run(5000)
-  history.blocked.set('app-1', 'ImagePullBackOff')
-  crashing.crash()
-  await history.run(12_000)
-  history.blocked.clear()
-  await history.run(30_000)
+  const { history, set, stage, witness } = await groupAtRest({ layout: 'twoApps', spec: pinned('8s') })
+  history.rollOut(set, { timing: (crashes) => timed({ startMs: crashes === 2 ? 7500 : 500 })() })
+  await comeToRest(history)
+  const [crashing, healthy] = set.pods.get(1).containers
+  // The second restart outlasts its session, so that only the other container's member is left from before.
+  for (const ms of [5000, 30_000]) {
+    crashing.crash()
+    await history.run(ms)
+  }
   expect([witness.releases, healthy.app.consumers[0].running, stage.broker.atRest]).toEqual([[], true, true])
 })
