@@ -37,6 +37,8 @@ function incidentOf(seat: Presence, world: Observed): Fencing['incident'] {
   if (ofRunning.length > 0 && departed.length > arrivals) return 'Dropped'
   if (!members.some(({ join, before }) => !before && join.unexplained)) return undefined
   if (ofRunning.length > 0 && hasRebalanced(world)) return 'Dropped'
+  // Under KIP-848 an id can be taken only from a member that has given it up.
+  if (world.kafka.protocol === 'Consumer') return undefined
   // To Kafka, an app that replaces its own consumer looks just like an intruder. Only its sidecar knows better.
   if (home.slots || hasSidecarRestarted(home) || hasSiblingRestarted(seat)) return undefined
   // A fenced process may exit before any reconcile sees it lose its member.

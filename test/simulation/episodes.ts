@@ -155,6 +155,8 @@ export const episodes = {
       app.consume(consumer.config)
       // This looks like a restart that the kubelet has yet to report, which may take 30 s.
       await history.run(41_000)
+      const contested = history.status.diagnoses.some(({ reason }) => reason === 'IdContested')
+      history.expect(!contested, 'A reopened consumer is no intruder')
     })
   },
 

@@ -257,3 +257,13 @@ test("a container that has rejoined twice in step does not make another consumin
   }
   expect([witness.releases, healthy.app.consumers[0].running, stage.broker.atRest]).toEqual([[], true, true])
 })
+
+test('a KIP-848 consumer that is closed and opened between two observations is no contested id', async () => {
+  const { history, last } = await groupAtRest({ spec: { protocol: 'Consumer' } })
+  await history.run(10_000)
+  const consumer = last.app.consumers.pop()
+  consumer.close()
+  last.app.consume(consumer.config)
+  await history.run(10_000)
+  expect(diagnosed(history)).toEqual([])
+})
