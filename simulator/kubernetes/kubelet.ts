@@ -179,8 +179,9 @@ export class Kubelet {
     const up = pod.containers.every(isRunning) && pod.initContainers.every(isRunning)
     pod.ready = this.connected && up && pod.shutGates.length === 0
     if (pod.ready && !this.pod.ready) this.readySince = this.#cluster.clock.now
+    const concernsController = pod.ready !== this.pod.ready || pod.deletedAt !== this.pod.deletedAt
     this.pod = pod
     this.#cluster.api.put('pods', pod.name, pod)
-    this.#changed()
+    if (concernsController) this.#changed()
   }
 }

@@ -43,6 +43,8 @@ export class History {
   slownessMs = 0
   /** One disturbance at a time, under a healthy operator. */
   calm = false
+  /** A disturbance that ends by itself lasts until then. */
+  disturbedUntil = 0
 
   constructor(seed: number, options: Options = {}, fixed = {}) {
     this.dice = diceFor(seed)

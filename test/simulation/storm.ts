@@ -59,7 +59,12 @@ export const disturbances: Record<string, Disturbance> = {
     crash()
     return () => stage.clock.cancel(timer)
   }),
-  sidecarRestart: ofAPod((kubelet, { dice }) => kubelet.crashSidecar(dice.pick([300, 1500, 10_000]))),
+  sidecarRestart: ofAPod((kubelet, history) => {
+    const downMs = history.dice.pick([300, 1500, 10_000])
+    kubelet.crashSidecar(downMs)
+    // Its consumers learn at their next heartbeat what has become of their sessions.
+    history.disturbedUntil = Math.max(history.disturbedUntil, history.stage.clock.now + downMs + 3500)
+  }),
   reopen: ofAPod(({ app }) => {
     const consumer = app?.consumers.pop()
     consumer?.close()
@@ -158,7 +163,7 @@ export async function playStorm(history: History, first?: string) {
   }
   await history.run(Math.max(0, endsAt - stage.clock.now))
   // Late answers and late watch events are still part of the storm.
-  await history.run(Math.max(0, history.operator.lateUntil - stage.clock.now))
+  await history.run(Math.max(0, Math.max(history.disturbedUntil, history.operator.lateUntil) - stage.clock.now))
   const [set] = history.sets
   if (set.spec.replicas === 0) set.edit({ replicas: 1 })
   await comeToRest(history)
