@@ -1,10 +1,13 @@
 import { createHash, randomBytes } from 'node:crypto'
+import { once } from 'node:events'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { createServer, type Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { describe, test } from 'vitest'
 import * as apis from '../../../protocol/apis/index.ts'
 import { frame } from '../../../protocol/frames.ts'
+import { portOf } from '../../../sidecar/brokers/port.ts'
 import { bearerToken, sharedKafka, USERS } from '../../lab/kafka/index.ts'
 import { numbered, scene } from './pod.ts'
 
@@ -30,6 +33,23 @@ describe.concurrent('secure brokers', () => {
     t.expect([...new Set(app.values)].sort()).toEqual(values)
     t.expect(await instanceIds()).toEqual(['pod'])
     t.expect(JSON.stringify(proxy.logs)).not.toContain(USERS.app)
+  })
+
+  test.for([
+    ['closes', (socket: Socket) => socket.end()],
+    ['stays silent', () => {}],
+  ] as const)('a first bootstrap address that %s is passed over, with no retry by the app', async ([, serve], t) => {
+    const { sidecar, wire } = await scene(t, kafka, 1)
+    const bad = createServer((socket) => serve(socket.on('error', () => {})))
+    await once(bad.listen(0, '127.0.0.1'), 'listening')
+    t.onTestFinished(() => void bad.close())
+    const address = `127.0.0.1:${portOf(bad)}`
+    const proxy = await sidecar('pod', [trust], [address, ...kafka.servers('SASL_SSL')])
+    const client = await wire(proxy.port)
+    // The listener would refuse this if the sidecar had asked its own on the same connection.
+    t.expect((await client.ask(apis.apiVersions, 0, {})).errorCode).toBe(0)
+    await t.expect.poll(proxy.said).toContain(`Cannot connect to ${address}`)
+    t.expect(await proxy.get('/metrics')).toContain('connect_failures_total 1\n')
   })
 
   test('records fetched over TLS are intact after the app has stalled', async (t) => {
