@@ -20,7 +20,8 @@ const provingRejoins = 2
 /** Whether this container alone has restarted, once, and the seat's members had all come from one recent run. */
 function isInStep(run: Run, { runs }: Home, { containers, joins = [] }: SeatMemory, now: number): boolean {
   const alone = runs.every((each, index) => each.number - Number(each === run) === containers?.runs[index])
-  return alone && joins.every((join) => join.run === joins[0]?.run && now - join.at < memoryMs)
+  // A member that came with no new run to explain it may be another container's reopened consumer.
+  return alone && joins.every((join) => join.run === joins[0]?.run && !join.unexplained && now - join.at < memoryMs)
 }
 
 /** The presumption starts at the first container, and moves to one whose restart is followed by a join. */

@@ -267,3 +267,23 @@ test('a KIP-848 consumer that is closed and opened between two observations is n
   await history.run(10_000)
   expect(diagnosed(history)).toEqual([])
 })
+
+test("a consumer that is reopened while another container backs off is not taken for that container's", async () => {
+  const setting = { layout: 'twoApps', stockBackoff: true, spec: pinned('8s'), set: { replicas: 1 } }
+  const { history, set, witness } = await groupAtRest(setting)
+  history.rollOut(set, { timing: (crashes) => timed({ joinMs: crashes > 1 ? 5000 : 200 })() })
+  await comeToRest(history)
+  const [healthy, crashing] = set.pods.get(0).containers
+  crashing.crash()
+  await history.run(7000)
+  crashing.crash()
+  await history.run(3000)
+  const consumer = healthy.app.consumers.pop()
+  consumer.close()
+  healthy.app.consume(consumer.config)
+  await history.runUntil(() => crashing.app.alive, 15_000)
+  await history.run(1000)
+  crashing.crash()
+  await history.run(18_000)
+  expect(witness.releases).toEqual([])
+})
