@@ -41,6 +41,8 @@ function incidentOf(seat: Presence, world: Observed): Fencing['incident'] {
   if (world.kafka.protocol === 'Consumer') return undefined
   // To Kafka, an app that replaces its own consumer looks just like an intruder. Only its sidecar knows better.
   if (home.slots || hasSidecarRestarted(home) || hasSiblingRestarted(seat)) return undefined
+  // A run that came and went unseen explains the new member.
+  if (members.some(({ join, before }) => !before && join.late)) return undefined
   // A fenced process may exit before any reconcile sees it lose its member.
   const wasSeated = ({ run, late }: Join): boolean => !late && !before?.restart && run === before?.run
   return departed.some(wasSeated) ? 'Fenced' : undefined

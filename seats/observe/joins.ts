@@ -45,12 +45,12 @@ export const isOpen = ({ run, unexplained }: Join, { pod }: Home): boolean =>
   run === undefined ? unexplained === true : ranIn(run, pod) && (unexplained === true || !parseRunId(run))
 
 /** Whether an earlier run may have joined and ended with the operator seeing neither. */
-function mayBeEarlier({ running, ended }: Run, { home, spent }: Candidate, continuous: boolean): boolean {
-  return running ? !continuous && (ended > 0 || !home.pod?.ready) : ended > 0 && !spent
+function mayBeEarlier({ running, ended }: Run, { home, spent, resumed }: Candidate): boolean {
+  return running ? resumed && (ended > 0 || !home.pod?.ready) : ended > 0 && !spent
 }
 
 /** For a member that is seen for the first time. */
-export function firstJoin(member: StaticMember, candidate: Candidate, { now, continuous }: Observed): Join {
+export function firstJoin(member: StaticMember, candidate: Candidate, { now }: Observed): Join {
   const { home, run, spent, release, released } = candidate
   const join: Join = { at: now, members: [] }
   // A KIP-848 client keeps its member id for life. A classic one is back with the same id only when a coordinator
@@ -61,7 +61,7 @@ export function firstJoin(member: StaticMember, candidate: Candidate, { now, con
   if (!run) return released ? { ...join, outsider: 'Returned' } : join
   join.run = run.id
   if (!run.running || spent || home.nodeLost) join.unexplained = true
-  if (candidate.followsLate || mayBeEarlier(run, candidate, continuous)) join.late = true
+  if (candidate.followsLate || mayBeEarlier(run, candidate)) join.late = true
   return join
 }
 

@@ -199,22 +199,27 @@ test('with minReadySeconds and two pods down, the seat whose pod waits its turn 
   expect([witness.releases, stage.broker.rebalances]).toEqual([[], rebalances])
 })
 
-test('a crash loop that began while no operator looked is no contested id, and no sample', async () => {
-  const { history, set, operator, last } = await groupAtRest({ spec: { mode: 'Proxy' }, channel: false })
-  set.spec.template.timing = timed({ joinMs: 1000 })
-  operator.stop()
-  last.crash()
-  await history.run(2000)
-  last.crash()
-  await history.run(1600)
-  operator.start()
-  for (let crashes = 0; crashes < 5; crashes++) {
-    await history.run(crashes === 0 ? 1500 : 3100)
+test.for(['the operator', 'Kafka'])(
+  'a crash loop that began while %s was down is no contested id, and no sample',
+  async (down) => {
+    const { history, set, operator, last } = await groupAtRest({ spec: { mode: 'Proxy' }, channel: false })
+    set.spec.template.timing = timed({ joinMs: 1000 })
+    if (down === 'Kafka') operator.kafkaDown = true
+    else operator.stop()
     last.crash()
-  }
-  await comeToRest(history)
-  expect([diagnosed(history), history.status.sizing.samplesMs.filter((ms) => ms < 1000)]).toEqual([[], []])
-})
+    await history.run(2000)
+    last.crash()
+    await history.run(1600)
+    if (down === 'Kafka') operator.kafkaDown = false
+    else operator.start()
+    for (let crashes = 0; crashes < 5; crashes++) {
+      await history.run(crashes === 0 ? 1500 : 3100)
+      last.crash()
+    }
+    await comeToRest(history)
+    expect([diagnosed(history), history.status.sizing.samplesMs.filter((ms) => ms < 1000)]).toEqual([[], []])
+  },
+)
 
 test('a consumer that was reopened just before a scale-down goes in the same request as the others', async () => {
   const setting = { spec: { mode: 'Proxy' }, identity: 'none', set: { replicas: 3 } }
