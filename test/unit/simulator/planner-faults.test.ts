@@ -199,22 +199,27 @@ test('with minReadySeconds and two pods down, the seat whose pod waits its turn 
   expect([witness.releases, stage.broker.rebalances]).toEqual([[], rebalances])
 })
 
-test('a crash loop that began while no operator looked is no contested id, and no sample', async () => {
-  const { history, set, operator, last } = await groupAtRest({ spec: { mode: 'Proxy' }, channel: false })
-  set.spec.template.timing = timed({ joinMs: 1000 })
-  operator.stop()
-  last.crash()
-  await history.run(2000)
-  last.crash()
-  await history.run(1600)
-  operator.start()
-  for (let crashes = 0; crashes < 5; crashes++) {
-    await history.run(crashes === 0 ? 1500 : 3100)
+test.for(['the operator', 'Kafka'])(
+  'a crash loop that began while %s was down is no contested id, and no sample',
+  async (down) => {
+    const { history, set, operator, last } = await groupAtRest({ spec: { mode: 'Proxy' }, channel: false })
+    set.spec.template.timing = timed({ joinMs: 1000 })
+    if (down === 'Kafka') operator.kafkaDown = true
+    else operator.stop()
     last.crash()
-  }
-  await comeToRest(history)
-  expect([diagnosed(history), history.status.sizing.samplesMs.filter((ms) => ms < 1000)]).toEqual([[], []])
-})
+    await history.run(2000)
+    last.crash()
+    await history.run(1600)
+    if (down === 'Kafka') operator.kafkaDown = false
+    else operator.start()
+    for (let crashes = 0; crashes < 5; crashes++) {
+      await history.run(crashes === 0 ? 1500 : 3100)
+      last.crash()
+    }
+    await comeToRest(history)
+    expect([diagnosed(history), history.status.sizing.samplesMs.filter((ms) => ms < 1000)]).toEqual([[], []])
+  },
+)
 
 test('a consumer that was reopened just before a scale-down goes in the same request as the others', async () => {
   const setting = { spec: { mode: 'Proxy' }, identity: 'none', set: { replicas: 3 } }
@@ -266,4 +271,24 @@ test('a KIP-848 consumer that is closed and opened between two observations is n
   last.app.consume(consumer.config)
   await history.run(10_000)
   expect(diagnosed(history)).toEqual([])
+})
+
+test("a consumer that is reopened while another container backs off is not taken for that container's", async () => {
+  const setting = { layout: 'twoApps', stockBackoff: true, spec: pinned('8s'), set: { replicas: 1 } }
+  const { history, set, witness } = await groupAtRest(setting)
+  history.rollOut(set, { timing: (crashes) => timed({ joinMs: crashes > 1 ? 5000 : 200 })() })
+  await comeToRest(history)
+  const [healthy, crashing] = set.pods.get(0).containers
+  crashing.crash()
+  await history.run(7000)
+  crashing.crash()
+  await history.run(3000)
+  const consumer = healthy.app.consumers.pop()
+  consumer.close()
+  healthy.app.consume(consumer.config)
+  await history.runUntil(() => crashing.app.alive, 15_000)
+  await history.run(1000)
+  crashing.crash()
+  await history.run(18_000)
+  expect(witness.releases).toEqual([])
 })
