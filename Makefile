@@ -7,7 +7,9 @@ MODULES := node_modules/.package-lock.json
 .PHONY: test check test-unit test-packaging test-broker test-matrix test-e2e test-upgrade demo bench lab-up lab-install lab-down
 .NOTPARALLEL:
 
-test: check test-unit test-packaging test-broker
+test: check
+	$(VITEST) --project unit --project packaging --maxWorkers 2
+	$(VITEST) --project broker
 	$(VITEST) --project matrix
 	$(LAB) run -- $(VITEST) --project 'e2e*'
 
