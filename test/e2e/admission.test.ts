@@ -81,7 +81,8 @@ test.concurrent("a pod keeps its QoS class, and its sidecar has the ConsumerGrou
   expect(await resourcesIn(guaranteed)).toEqual({ requests: full, limits: full })
   expect(await resourcesIn({ pod: { resources: guaranteed.app.resources } })).toEqual({})
   expect(await resourcesIn({ ...burstable, pod: { resources: { limits: { memory: '512Mi' } } } })).toEqual({})
-  expect((await admit()).spec.volumes ?? [], 'local storage, which would stop a drain').toEqual([])
+  const volumeKinds = (await admit()).spec.volumes.flatMap(({ name: _, ...source }) => Object.keys(source))
+  expect(volumeKinds, "the channel's token, and no local storage, which would stop a drain").toEqual(['projected'])
 
   const resources = { requests: { cpu: 1, memory: '200Mi' } }
   await app.configure({ sidecar: { resources, ports: { kafka: 9092, http: 9404 } } })

@@ -16,9 +16,13 @@ export const timeoutOf = (pod: any) => Number(pod.metadata.annotations['seatkeep
 
 /** Signals a container's process from its node, as the kernel would. By default the first container's. */
 export async function signalContainer({ metadata }: Reference, signal: string, container?: string) {
-  const { spec, status } = await kube.get(ref('Pod', metadata.namespace, metadata.name))
-  const statuses = [...status.containerStatuses, ...(status.initContainerStatuses ?? [])]
-  const { containerID } = statuses.find(({ name }) => name === (container ?? spec.containers[0].name))
+  // A sidecar can tell the operator of a new run's join before the kubelet has reported that run.
+  const { spec, containerID } = await until(`a running container in ${metadata.name}`, async () => {
+    const { spec, status } = await kube.get(ref('Pod', metadata.namespace, metadata.name))
+    const statuses = [...status.containerStatuses, ...(status.initContainerStatuses ?? [])]
+    const { state, containerID } = statuses.find(({ name }) => name === (container ?? spec.containers[0].name))
+    return state.running && { spec, containerID }
+  })
   const id = containerID.replace('containerd://', '')
   await execa`${inLab('on-node')} ${spec.nodeName} ctr --namespace k8s.io tasks kill --signal ${signal} ${id}`
 }
