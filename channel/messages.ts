@@ -15,9 +15,42 @@ export interface SlotReport {
   state: (typeof slotStates)[number]
 }
 
+const roles = ['Home', 'Spare', 'None'] as const
+
+/** Which seat a pod's consumers of one group are to use. */
+export interface Command {
+  groupId: string
+  /** Rises with each new command to this pod. */
+  epoch: number
+  /** A Home takes its own seat when it hears nothing. None: the group has no spares. */
+  role: (typeof roles)[number]
+  /** A base instance id, or null to park. */
+  seat: string | null
+  /** While the last holder is letting go: the instance ids that it has let go of. */
+  free?: string[]
+}
+
+export interface ParkedConsumer {
+  /** A digest of its sorted topics. A pattern that only the broker resolves has none. */
+  topics?: string
+  /** Empty under KIP-848. */
+  assignors: string[]
+  /** It would take a seat at once. */
+  armed: boolean
+}
+
+/** What a sidecar has made of its last command. */
+export interface StandbyReport extends Omit<Command, 'free'> {
+  /** The seat's consumers have all closed or died. */
+  exited: boolean
+  parked: ParkedConsumer[]
+}
+
 export interface Report {
   terminating: boolean
   slots: SlotReport[]
+  /** For each group that has spares. */
+  standby?: StandbyReport[]
 }
 
 export type ToOperator = { type: 'hello'; token: string } | { type: 'report'; report: Report }
@@ -27,6 +60,7 @@ export type ToSidecar =
   | { type: 'refusal'; reason: string }
   /** The PEM certificates that vouch for the operator from now on. */
   | { type: 'trust'; authorities: string }
+  | { type: 'command'; command: Command }
 
 /** Gives undefined for a type that is not meant for this side, and throws if the message is malformed. */
 export type Read<Message> = (json: unknown) => Message | undefined
@@ -40,6 +74,7 @@ const fields = (value: unknown): Record<string, unknown> => checked(value, typeo
 const list = (value: unknown): unknown[] => checked(value, Array.isArray(value))
 const text = (value: unknown): string => checked(value, typeof value === 'string')
 const flag = (value: unknown): boolean => checked(value, typeof value === 'boolean')
+const count = (value: unknown): number => checked(value, Number.isSafeInteger(value) && (value as number) >= 0)
 const oneOf = <T>(value: unknown, known: readonly T[]): T => checked(value, known.includes(value as T))
 
 function readSlot(json: unknown): SlotReport {
@@ -52,9 +87,38 @@ function readSlot(json: unknown): SlotReport {
   }
 }
 
+export function readCommand(json: unknown): Command {
+  const { groupId, epoch, role, seat, free } = fields(json)
+  return {
+    groupId: text(groupId),
+    epoch: count(epoch),
+    role: oneOf(role, roles),
+    seat: seat === null ? null : text(seat),
+    ...(free !== undefined && { free: list(free).map(text) }),
+  }
+}
+
+function readParked(json: unknown): ParkedConsumer {
+  const { topics, assignors, armed } = fields(json)
+  return {
+    topics: topics === undefined ? undefined : text(topics),
+    assignors: list(assignors).map(text),
+    armed: flag(armed),
+  }
+}
+
+function readStandby(json: unknown): StandbyReport {
+  const { exited, parked } = fields(json)
+  return { ...readCommand(json), exited: flag(exited), parked: list(parked).map(readParked) }
+}
+
 function readReport(json: unknown): Report {
-  const { terminating, slots } = fields(json)
-  return { terminating: flag(terminating), slots: list(slots).map(readSlot) }
+  const { terminating, slots, standby } = fields(json)
+  return {
+    terminating: flag(terminating),
+    slots: list(slots).map(readSlot),
+    ...(standby !== undefined && { standby: list(standby).map(readStandby) }),
+  }
 }
 
 export const readToOperator: Read<ToOperator> = (json) => {
@@ -78,6 +142,8 @@ export const readToSidecar: Read<ToSidecar> = (json) => {
       return { type: 'refusal', reason: text(message.reason) }
     case 'trust':
       return { type: 'trust', authorities: text(message.authorities) }
+    case 'command':
+      return { type: 'command', command: readCommand(message.command) }
     default:
       return undefined
   }

@@ -52,6 +52,7 @@ export const definition = {
           { name: 'Ready', type: 'string', jsonPath: `${ready}.status` },
           { name: 'Reason', type: 'string', jsonPath: `${ready}.reason` },
           { name: 'Seated', type: 'string', jsonPath: '.status.seated' },
+          { name: 'Spares', type: 'string', jsonPath: '.status.spares', priority: 1 },
           { name: 'Timeout-ms', type: 'integer', jsonPath: '.status.sessionTimeoutMs' },
           { name: 'Rebalances', type: 'integer', jsonPath: '.status.rebalances' },
           { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },

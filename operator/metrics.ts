@@ -11,7 +11,16 @@ const perGroup = ['namespace', 'consumergroup']
 const rebalanceLabels = causes.flatMap((cause) =>
   ['true', 'false'].map((during_rollout) => ({ cause, during_rollout })),
 )
+const handoverLabels = [{ to: 'spare' }, { to: 'home' }]
 const outcomeLabels = outcomes.map((outcome) => ({ outcome }))
+
+function handoversBetween(before: Status | undefined, { seats }: Status): ('spare' | 'home')[] {
+  const covers = new Map(before?.seats.flatMap(({ pod, coveredBy }) => (coveredBy ? [[pod, coveredBy]] : [])))
+  return seats.flatMap(({ pod, coveredBy, state }) => {
+    if (coveredBy === covers.get(pod)) return []
+    return coveredBy ? 'spare' : state === 'Seated' ? 'home' : []
+  })
+}
 
 /** Labels are bounded: none names a pod, a member or a topic. Only the leader has series for ConsumerGroups. */
 export class Metrics {
@@ -43,6 +52,10 @@ export class Metrics {
     perGroup,
     [2, 5, 10, 20, 45, 90, 180, 300],
   )
+  readonly #handovers = this.#counter('handovers', 'Seats that a spare took, and that it handed back.', [
+    ...perGroup,
+    'to',
+  ])
   readonly #released = this.#counter('seats_released', 'Seats whose members were removed.', perGroup)
 
   constructor() {
@@ -133,6 +146,7 @@ export class Metrics {
       this.#restarts.inc({ ...labels, outcome: lastRestart.outcome })
       this.#restartSeconds.observe(labels, lastRestart.durationMs / 1000)
     }
+    for (const to of handoversBetween(before, status)) this.#handovers.inc({ ...labels, to })
     for (const action of done) if (action.type === 'release') this.#released.inc(labels, action.seats.length)
   }
 
@@ -149,6 +163,7 @@ export class Metrics {
     return [
       ...rebalanceLabels.map((more): [Counter, Labels] => [this.#rebalances, more]),
       ...outcomeLabels.map((more): [Counter, Labels] => [this.#restarts, more]),
+      ...handoverLabels.map((more): [Counter, Labels] => [this.#handovers, more]),
       [this.#released, {}],
     ]
   }

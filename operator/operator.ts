@@ -95,7 +95,8 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   })
   const lead = (term: Term): void => {
     channel?.serve(term.signal)
-    reconcileAll({ api, cache, workloads, connections, metrics, log, clusterName, webhookReady }, term)
+    const sidecars = channel?.sidecars
+    reconcileAll({ api, cache, workloads, connections, sidecars, metrics, log, clusterName, webhookReady }, term)
   }
   const election = new Election(
     urgent,

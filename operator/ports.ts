@@ -4,6 +4,7 @@ import { pathOf } from '../kubernetes/paths.ts'
 import type { Ports } from '../reconciler/ports.ts'
 import { problemOf } from '../reconciler/problem.ts'
 import type { Resource } from '../seats/model/resource.ts'
+import type { Sidecars } from './channel/sidecars.ts'
 import type { Links } from './kafka-link.ts'
 import type { Cache } from './kubernetes/cache.ts'
 import type { Term } from './kubernetes/election.ts'
@@ -20,6 +21,8 @@ export interface Services {
   cache: Cache
   workloads: Workloads
   connections: Connections
+  /** Missing if the channel is turned off. */
+  sidecars?: Sidecars
   metrics: Metrics
   log: Logger
   clusterName: string
@@ -31,7 +34,7 @@ const logFieldsOf = ({ namespace, name, spec }: Resource) => ({ namespace, consu
 
 /** The loop's ports on a real cluster. */
 export function portsOf(
-  { api, cache, workloads, connections, metrics, log, webhookReady }: Services,
+  { api, cache, workloads, connections, sidecars, metrics, log, webhookReady }: Services,
   links: Links,
   term: Term,
 ): Pick<Ports, 'observe' | 'confirm' | 'perform' | 'store'> {
@@ -51,6 +54,7 @@ export function portsOf(
       },
       workload: (resource) => yieldToEventLoop().then(() => workloads.read(resource)),
       watched: (resource) => workloads.watched(resource),
+      report: (podUid) => sidecars?.reportOf(podUid),
       podsAtGate(key) {
         const [namespace, name] = partsOf(key)
         return cache.pods(namespace, [], name)
@@ -65,6 +69,7 @@ export function portsOf(
       pods: ({ namespace }, workload, names) => workloads.confirm(namespace, workload, names),
     },
     perform: {
+      command: (podUid, command) => sidecars?.command(podUid, command),
       openGate: (key, action) => openGate(api, ...partsOf(key), action),
       replacePod: (key, action) => replacePod(api, partsOf(key)[0], action),
     },

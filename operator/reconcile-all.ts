@@ -33,7 +33,10 @@ export function reconcileAll(services: Services, term: Term): void {
       if (term.holds()) log.error({ err: error, key }, 'A pass failed and will be repeated')
     },
   )
-  cache.onChange = requeue
+  cache.onChange = (key) => {
+    controller.reported(key)
+    requeue(key)
+  }
   for (const key of cache.keys()) requeue(key)
   metrics.leader.set(1)
   term.signal.addEventListener('abort', () => {

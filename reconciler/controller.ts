@@ -26,6 +26,11 @@ export class Controller {
     return reconciler.reconcile(stored)
   }
 
+  /** A sidecar of this key has reported. A seat that it has let go of is passed on without waiting for a pass. */
+  reported(key: string): void {
+    this.#reconcilers.get(key)?.dispatcher.relay()
+  }
+
   stop(): void {
     for (const key of this.#reconcilers.keys()) this.#drop(key)
   }

@@ -1,6 +1,7 @@
 import type { Cluster } from '../kafka/cluster-api.ts'
 import type { Action, OpenGate } from '../seats/model/action.ts'
 import type { Notice } from '../seats/model/notice.ts'
+import type { Command, Report } from '../seats/model/report.ts'
 import type { Resource } from '../seats/model/resource.ts'
 import type { Status } from '../seats/model/status.ts'
 import type { Pod } from '../seats/model/workload.ts'
@@ -39,6 +40,8 @@ export interface Observe {
   workload(resource: Resource): Promise<Workload>
   /** The part of the workload that is watched. */
   watched(resource: Resource): Pick<Workload, 'statefulSets' | 'pods'>
+  /** The latest, while the pod's sidecar is connected. */
+  report(podUid: string): Report | undefined
   podsAtGate(key: string): Pod[]
   webhookReady(): boolean
 }
@@ -50,8 +53,10 @@ export interface Confirm {
   pods(resource: Resource, workload: Workload, names: string[]): Promise<Workload>
 }
 
-/** Each returns false if the pod has gone, has been replaced or may not be disrupted now. */
 export interface Perform {
+  /** Lost if the pod's sidecar is not connected. */
+  command(podUid: string, command: Command): void
+  /** These return false if the pod has gone, has been replaced or may not be disrupted now. */
   openGate(key: string, action: OpenGate): Promise<boolean>
   replacePod(key: string, action: Extract<Action, { type: 'replace' }>): Promise<boolean>
 }

@@ -2,6 +2,7 @@ import type { Action } from '../seats/model/action.ts'
 import type { World } from '../seats/model/world.ts'
 import type { Plan } from '../seats/plan.ts'
 import { afterActions, followUpMs, type Outcome } from '../seats/report/outcome.ts'
+import { Dispatcher } from './dispatcher.ts'
 import { isSameWorkload } from './equality.ts'
 import { EventRecorder } from './events.ts'
 import { GroupObserver } from './group-observer.ts'
@@ -13,6 +14,7 @@ import { StatusWriter } from './status-writer.ts'
 /** Keeps the seats of one ConsumerGroup, one pass at a time. */
 export class Reconciler {
   readonly uid: string
+  readonly dispatcher: Dispatcher
   readonly #ports: Ports
   readonly #group: GroupObserver
   readonly #holds: Holds
@@ -23,6 +25,7 @@ export class Reconciler {
   constructor(key: string, resource: StoredResource, ports: Ports) {
     this.uid = resource.uid
     this.#ports = ports
+    this.dispatcher = new Dispatcher(ports)
     this.#group = new GroupObserver(key, ports)
     this.#holds = new Holds(key, ports)
     this.#performer = new Performer(key, ports)
@@ -64,10 +67,11 @@ export class Reconciler {
     if (!this.#ports.leads()) return planned.wakeInMs
     const { done, error } = await this.#performer.perform(planned.actions, world, client)
 
-    // Store.
+    // Store, and only then command.
     if (!this.#ports.leads()) return planned.wakeInMs
     this.#record(resource, afterActions(planned, done, clock.now()), done)
     await this.#status.write(stored)
+    if (this.#status.hasStoredCommands) this.dispatcher.send(planned.orders ?? [])
 
     if (error) throw error
     if (client) this.#holds.passSucceeded()

@@ -31,7 +31,11 @@ export class StatusWriter {
   /** An urgent status skips a large group's wait. */
   update(status: Status, urgent: boolean): void {
     this.latest = status
-    this.#urgent ||= urgent
+    this.#urgent ||= urgent || !this.hasStoredCommands
+  }
+
+  get hasStoredCommands(): boolean {
+    return isSame(this.latest?.commands, this.#stored.status?.commands)
   }
 
   /** `cached` shows whether someone else has changed the resource. */

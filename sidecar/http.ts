@@ -9,16 +9,26 @@ const ownAddresses = ['127.0.0.1', '::ffff:127.0.0.1', '::1']
 const isFromThePod = ({ remoteAddress = '', localAddress = '' }: Socket): boolean =>
   ownAddresses.includes(remoteAddress) && ownAddresses.includes(localAddress)
 
+export interface Hooks {
+  terminating(): void
+  /** Resolves once the app may be stopped. */
+  handedOver(withinMs: number): Promise<void>
+}
+
 /** Listens on all addresses, since the kubelet and Prometheus call from outside the pod. */
-export async function serveHttp(port: number, registry: Registry, onTerminating: () => void): Promise<Server> {
+export async function serveHttp(port: number, registry: Registry, hooks: Hooks): Promise<Server> {
   const server = createServer(async (request, response) => {
-    const path = request.url?.split('?')[0]
+    const [path, query] = request.url?.split('?') ?? []
     if (request.method !== 'GET') response.writeHead(405, { allow: 'GET' }).end()
     else if (path === '/healthz') response.end('ok\n')
     else if (path === '/metrics') response.setHeader('content-type', registry.contentType).end(await registry.metrics())
-    else if (path !== '/terminating') response.writeHead(404).end()
+    else if (path === '/handed-over') {
+      // It only waits, so the kubelet may call it from the node.
+      await hooks.handedOver(Number(new URLSearchParams(query).get('withinMs')))
+      response.end('ok\n')
+    } else if (path !== '/terminating') response.writeHead(404).end()
     else if (isFromThePod(request.socket)) {
-      onTerminating()
+      hooks.terminating()
       response.end('ok\n')
     } else response.writeHead(403).end('Only the pod itself may call this, at 127.0.0.1.\n')
   })

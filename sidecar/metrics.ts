@@ -1,6 +1,15 @@
 import { Counter, Gauge, Registry } from 'prom-client'
 
-export const groupEvents = ['joined', 'leave_held', 'leave_sent', 'resubscribed', 'fenced', 'unreleased'] as const
+export const groupEvents = [
+  'joined',
+  'leave_held',
+  'leave_sent',
+  'resubscribed',
+  'fenced',
+  'unreleased',
+  'let_go',
+  'gave_up',
+] as const
 export type GroupEvent = (typeof groupEvents)[number]
 
 /** Plain numbers, which the data path can add to for nothing. They become metrics when scraped. */
@@ -16,7 +25,7 @@ export interface Readings {
   brokers(): number
   terminating(): boolean
   reporting(): boolean
-  groups: ReadonlyMap<string, { slotsInUse: number; events: Record<GroupEvent, number> }>
+  groups: ReadonlyMap<string, { parked: number; group: { slotsInUse: number; events: Record<GroupEvent, number> } }>
 }
 
 type Sample = [labels: Record<string, string>, value: number]
@@ -43,10 +52,19 @@ export function createRegistry({ tally, groups, ...now }: Readings): Registry {
   define('terminating', '1 once the pod is terminating.', [], () => [[{}, Number(now.terminating())]])
   define('reporting', '1 while it reports to the operator.', [], () => [[{}, Number(now.reporting())]])
   define('slots', 'Instance ids that a connected consumer uses.', ['group'], () =>
-    [...groups].map(([group, { slotsInUse }]) => [{ group }, slotsInUse]),
+    [...groups].map(([id, { group }]) => [{ group: id }, group.slotsInUse]),
   )
-  define('group_events_total', 'Joins, leaves, changed subscriptions and refused joins.', ['group', 'event'], () =>
-    [...groups].flatMap(([group, { events }]) => groupEvents.map((event): Sample => [{ group, event }, events[event]])),
+  define('parked_consumers', 'Consumers that stand by with no seat.', ['group'], () =>
+    [...groups].map(([id, { parked }]) => [{ group: id }, parked]),
+  )
+  define(
+    'group_events_total',
+    'Joins, leaves, handovers, changed subscriptions and refused joins.',
+    ['group', 'event'],
+    () =>
+      [...groups].flatMap(([id, { group }]) =>
+        groupEvents.map((event): Sample => [{ group: id, event }, group.events[event]]),
+      ),
   )
   define('bytes_total', 'Bytes read, by the side that sent them.', ['from'], () => [
     [{ from: 'app' }, tally.bytes.fromApp],

@@ -1,49 +1,48 @@
 import { type Api, isFlexible, supports } from '../protocol/api.ts'
-import { apiVersions, produce, txnOffsetCommit } from '../protocol/apis/index.ts'
+import { apiVersions, fetch, produce, txnOffsetCommit } from '../protocol/apis/index.ts'
 import { decodeRequestHeader, openRequest } from '../protocol/messages.ts'
 import { ProtocolError } from '../protocol/reader.ts'
 import { string } from '../protocol/types.ts'
 import { addressRewrite, type Localize } from './brokers/addresses.ts'
 import { Versions } from './brokers/versions.ts'
-import { classicJoin } from './groups/classic-join.ts'
-import { classicHeartbeat, classicLeave, classicSync, commit, transactionalCommit } from './groups/classic-member.ts'
-import { consumerHeartbeat } from './groups/consumer-heartbeat.ts'
-import type { Group } from './groups/group.ts'
 import type { Logger } from './log.ts'
 import type { Treat } from './relay/conversation.ts'
-import type { Treatment } from './relay/link.ts'
+import type { Link, Treatment } from './relay/link.ts'
+import type { Fetches } from './spares/fetches.ts'
+import { interceptors } from './spares/rules.ts'
+import type { Standby } from './spares/standby.ts'
 
 /** Kafka stores a whole group in one record, of at most 1 MiB by default. */
 const maxReadBytes = 4 << 20
 
-const interceptors = new Map(
-  [classicJoin, classicSync, classicHeartbeat, classicLeave, commit, transactionalCommit, consumerHeartbeat].map(
-    (interceptor) => [interceptor.api.key, interceptor],
-  ),
-)
-
 /** Decides by the first bytes of a request whether it is any business of the sidecar's. */
-export function treatRequests(groups: ReadonlyMap<string, Group>, localize: Localize, log: Logger): Treat {
+export function treatRequests(
+  groups: ReadonlyMap<string, Standby>,
+  fetches: Fetches,
+  localize: Localize,
+  log: Logger,
+): Treat {
   const versions = new Versions()
 
-  function treat(head: Buffer): Treatment {
+  function treat(head: Buffer, size: number, link: Link): Treatment {
     const header = decodeRequestHeader(head)
     const { apiKey, apiVersion } = header
     if (apiKey === apiVersions.key) return versions.negotiate(header)
     versions.check(header)
+    if (apiKey === fetch.key) return fetches.treat(head, size, link)
     if (apiKey === produce.key && acksOf(head) === 0) return { kind: 'unanswered' }
     const interceptor = interceptors.get(apiKey)
     const group = interceptor && supports(interceptor.api, apiVersion) && groups.get(groupIdOf(interceptor.api, head))
     if (!group) return { kind: 'stream', rewrite: addressRewrite(apiKey, apiVersion, localize) }
     if (versions.staticMembership) {
-      return { kind: 'read', handle: (payload, link) => interceptor.handle(payload, group, link) }
+      return { kind: 'read', handle: (payload) => interceptor.handle(payload, group, link) }
     }
     log.problem('The broker has no static membership, which came with Kafka 2.3. Consumers stay dynamic.')
     return { kind: 'stream' }
   }
 
-  return (head, size) => {
-    const treatment = treat(head)
+  return (head, size, link) => {
+    const treatment = treat(head, size, link)
     if (treatment.kind !== 'read' || size <= maxReadBytes) return treatment
     throw new ProtocolError(`a group request of ${size} bytes is over the limit of ${maxReadBytes}`)
   }

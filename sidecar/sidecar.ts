@@ -5,20 +5,24 @@ import { portOf } from './brokers/port.ts'
 import { portStore } from './brokers/port-store.ts'
 import type { TlsFiles } from './brokers/tls.ts'
 import { Upstream } from './brokers/upstream.ts'
-import { Group, type Pod } from './groups/group.ts'
+import { Groups } from './groups.ts'
 import { serveHttp } from './http.ts'
 import { createLogger } from './log.ts'
 import { createRegistry, Tally } from './metrics.ts'
 import { type OperatorOptions, Reporter } from './operator/reporter.ts'
 import { relay } from './relay/connection.ts'
+import type { Link } from './relay/link.ts'
 import { Memory } from './relay/memory.ts'
 import { treatRequests } from './requests.ts'
+import { standbyStore } from './spares/store.ts'
 
 export interface SidecarOptions {
   upstream: Address[]
   listen: number
   httpPort?: number
   groups: string[]
+  /** The groups that have spares, and this pod's role in each until the operator has spoken. */
+  roles?: Record<string, 'Home' | 'Spare'>
   instanceId: string
   sessionTimeoutMs?: number
   leaveGraceMs: number
@@ -46,14 +50,22 @@ export async function startSidecar(options: SidecarOptions, logTo: DestinationSt
   const log = createLogger(instanceId, logTo)
   const tally = new Tally()
   const changed = (): void => reporter?.changed()
-  const pod: Pod = { instanceId, sessionTimeoutMs, leaveGraceMs, log, terminating: false, after, changed }
-  const groups = new Map(options.groups.map((id) => [id, new Group(id, pod)]))
-  const report = () => ({ terminating: pod.terminating, slots: [...groups.values()].flatMap((each) => each.report()) })
-  const reporter = options.operator && new Reporter({ ...options.operator, stateDir: options.stateDir, report, log })
+  const pod = { instanceId, sessionTimeoutMs, leaveGraceMs, log, after, changed }
+  const groups = new Groups(options.groups, options.roles ?? {}, pod, standbyStore(options.stateDir, log))
+  const reporter =
+    options.operator &&
+    new Reporter({
+      ...options.operator,
+      stateDir: options.stateDir,
+      report: () => groups.report(),
+      obey: (command) => groups.obey(command),
+      log,
+    })
   const upstream = new Upstream(options.tls, log, tally)
   const connections = new Set<Promise<void>>()
-  const treat = treatRequests(groups, (broker) => listeners.localAddressOf(broker), log)
-  const services = { treat, log, tally, memory: new Memory(), tls: options.tls !== undefined }
+  const treat = treatRequests(groups.byId, groups.fetches, (broker) => listeners.localAddressOf(broker), log)
+  const opened = (link: Link): void => groups.opened(link)
+  const services = { treat, opened, log, tally, memory: new Memory(), tls: options.tls !== undefined }
   const listeners: Listeners = new Listeners({
     upstream,
     log,
@@ -67,22 +79,20 @@ export async function startSidecar(options: SidecarOptions, logTo: DestinationSt
     isConnected: () => connections.size > 0,
   })
 
-  function terminate(): void {
-    if (!pod.terminating) log.info('Terminating: every seat is kept from now on.', { event: 'terminating' })
-    pod.terminating = true
-    changed()
-  }
-
   const registry = createRegistry({
     tally,
-    groups,
+    groups: groups.byId,
     connections: () => connections.size,
     brokers: () => listeners.brokerCount,
-    terminating: () => pod.terminating,
+    terminating: () => groups.terminating,
     reporting: () => reporter?.connected ?? false,
   })
   const port = await listeners.start(options.listen, options.upstream)
-  const http = options.httpPort === undefined ? undefined : await serveHttp(options.httpPort, registry, terminate)
+  const hooks = {
+    terminating: () => groups.terminate(),
+    handedOver: (withinMs: number) => groups.handedOver(reporter?.connected ? withinMs : 0),
+  }
+  const http = options.httpPort === undefined ? undefined : await serveHttp(options.httpPort, registry, hooks)
   const ports = { port, httpPort: http && portOf(http) }
   log.info('Listening.', {
     event: 'listening',
@@ -93,7 +103,7 @@ export async function startSidecar(options: SidecarOptions, logTo: DestinationSt
   reporter?.run()
 
   async function drain(): Promise<void> {
-    terminate()
+    groups.terminate()
     while (connections.size > 0) await Promise.all(connections)
     listeners.close()
     reporter?.stop()

@@ -13,6 +13,8 @@ interface Options extends argument.TlsOptions {
   listen: number
   httpPort?: number
   group: string[]
+  homeIn?: string[]
+  spareIn?: string[]
   instanceId: string
   sessionTimeoutMs?: number
   leaveGraceMs: number
@@ -45,6 +47,12 @@ export function define(command: Command): void {
     )
     .option('--operator <host:port>', "report to the operator's channel", argument.address)
     .option('--operator-token <file>', "the pod's token for the operator")
+    .option(
+      '--home-in <group>',
+      'ask the operator before joining, since a spare may have the seat',
+      argument.each(parseGroup),
+    )
+    .option('--spare-in <group>', 'park until the operator names a seat', argument.each(parseGroup))
     .addOption(new Option('--operator-ca <pem>', 'the certificates that vouch for it').env('SEATKEEPER_OPERATOR_CA'))
     .action(run)
   argument.addTlsOptions(command)
@@ -54,6 +62,10 @@ async function run(options: Options): Promise<void> {
   const settings = {
     ...options,
     groups: options.group,
+    roles: Object.fromEntries([
+      ...(options.homeIn ?? []).map((group) => [group, 'Home'] as const),
+      ...(options.spareIn ?? []).map((group) => [group, 'Spare'] as const),
+    ]),
     avoidPorts: options.avoidPort,
     tls: argument.tlsFilesOf(options),
     operator: operatorOf(options),

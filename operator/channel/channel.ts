@@ -28,10 +28,10 @@ const hasRunningSidecar = ({ initContainers }: Pod): boolean =>
 
 /** The operator's end of the channel on which sidecars report. It uses the webhook's certificate. */
 export class Channel {
+  readonly sidecars: Sidecars
   readonly #address: Omit<ChannelSettings, 'authorities'>
   readonly #cache: Cache
   readonly #log: Logger
-  readonly #sidecars: Sidecars
   readonly #listener: Listener
   readonly #refused: Counter
   readonly #told = new Set<string>()
@@ -41,7 +41,7 @@ export class Channel {
     this.#address = address
     this.#cache = cache
     this.#log = log
-    this.#sidecars = new Sidecars({
+    this.sidecars = new Sidecars({
       // Its own connections, so that a crowd of callers delays no other request.
       identify: identifier(new Api({ maxSockets: reviewSockets }), address.host, (namespace, name) =>
         cache.pod(namespace, name),
@@ -50,7 +50,7 @@ export class Channel {
       onRejection: (reason, error) => this.#count(reason, error),
     })
     this.#listener = new Listener({
-      accept: (socket) => this.#sidecars.accept(socket),
+      accept: (socket) => this.sidecars.accept(socket),
       capacity: capacityUnder(process.constrainedMemory()),
       onOverflow: (reason) => this.#count(reason),
     })
@@ -73,13 +73,13 @@ export class Channel {
 
   /** What a pod that is admitted now needs. */
   get settings(): ChannelSettings {
-    return { ...this.#address, authorities: this.#sidecars.authorities }
+    return { ...this.#address, authorities: this.sidecars.authorities }
   }
 
   /** Throws if the pair is unusable, and keeps the last. */
   present(pair: KeyPair): void {
     this.#listener.present(pair)
-    this.#sidecars.announce(pair.authorities || pair.cert)
+    this.sidecars.announce(pair.authorities || pair.cert)
   }
 
   /** Takes sidecars' calls for one term as the leader. */
@@ -94,7 +94,7 @@ export class Channel {
   reportsOf(pods: Pod[]): Map<string, Report> {
     return new Map(
       pods.flatMap(({ uid }) => {
-        const report = this.#sidecars.reportOf(uid)
+        const report = this.sidecars.reportOf(uid)
         return report ? [[uid, report] as const] : []
       }),
     )

@@ -7,7 +7,6 @@ export interface Caller {
   namespace: string
   name: string
   uid: string
-  instanceId: string
 }
 
 export type Refusal = 'TokenRefused' | 'PodUnknown'
@@ -31,6 +30,6 @@ export function identifier(api: Pick<Api, 'create'>, audience: string, findPod: 
     const uid = extra?.['authentication.kubernetes.io/pod-uid']?.[0]
     if (!namespace || !name || !uid) return 'TokenRefused'
     const pod = findPod(namespace, name)
-    return pod?.uid === uid && pod.instanceId ? { namespace, name, uid, instanceId: pod.instanceId } : 'PodUnknown'
+    return pod?.uid === uid && pod.instanceId ? { namespace, name, uid } : 'PodUnknown'
   }
 }

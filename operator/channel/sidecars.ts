@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net'
 import { isDeepStrictEqual } from 'node:util'
-import { type Report, readToOperator, type ToOperator, type ToSidecar } from '../../channel/messages.ts'
+import { type Command, type Report, readToOperator, type ToOperator, type ToSidecar } from '../../channel/messages.ts'
 import { defaultPingMs, Peer } from '../../channel/peer.ts'
 import type { Caller, Identify, Refusal } from './identify.ts'
 
@@ -25,12 +25,6 @@ interface Session {
 /** A token takes about 1 KiB. */
 const maxStrangerBytes = 16 * 1024
 
-/** A pod speaks only for its own instance ids. */
-function ownPart(report: Report, { instanceId: own }: Caller): Report {
-  const isOwn = (id: string): boolean => id.startsWith(own) && /^(-[1-9]\d*)?$/.test(id.slice(own.length))
-  return { ...report, slots: report.slots.filter(({ instanceId }) => isOwn(instanceId)) }
-}
-
 /** The sidecars that are connected, one for each pod UID. A report lasts as long as the connection that brought it. */
 export class Sidecars {
   readonly #options: SidecarsOptions
@@ -49,6 +43,10 @@ export class Sidecars {
     return this.#sessions.get(podUid)?.report
   }
 
+  command(podUid: string, command: Command): void {
+    this.#sessions.get(podUid)?.peer.send({ type: 'command', command })
+  }
+
   /** A pod's spec cannot change, so its sidecar learns of the operator's next certificate here. */
   announce(authorities: string): void {
     if (authorities === this.#authorities) return
@@ -62,7 +60,7 @@ export class Sidecars {
     let greeted = false
     let session: Session | undefined
     const receive = (message: ToOperator): void => {
-      if (message.type === 'report' && session) this.#record(session, ownPart(message.report, session.pod))
+      if (message.type === 'report' && session) this.#record(session, message.report)
       else if (message.type === 'hello' && !greeted) {
         greeted = true
         this.#identify(peer, message.token).then((pod) => {

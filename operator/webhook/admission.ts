@@ -52,7 +52,13 @@ export function admitter({ api, cache, connections, clusterName, sidecar, room }
     const connection = first.spec.mode === 'Proxy' ? await connections.of(first) : undefined
     // Without a sidecar the pod still works, with the broker settings in its template.
     if (connection && 'reason' in connection) return { skipped: connection.message }
-    const injection = injectionFor([first, ...others], place, { cluster: clusterName, connection, now: Date.now() })
+    const set = cache.statefulSets(namespace, [place.statefulSet]).find(({ name }) => name === place.statefulSet)
+    const injection = injectionFor([first, ...others], place, {
+      cluster: clusterName,
+      connection,
+      set,
+      now: Date.now(),
+    })
     const { patch, obstacle } = patchFor(pod, injection, sidecar(), connection && (await room.limitRanges(namespace)))
     return obstacle ? { skipped: obstacle, patch } : { patch, instanceId: injection.instanceId }
   }

@@ -19,7 +19,9 @@ export interface SecurityContext {
 }
 
 /** A probe or a lifecycle hook. */
-export type Handler = Partial<Record<'httpGet' | 'tcpSocket' | 'grpc', { port: number | string }>> & { exec?: object }
+export type Handler = Partial<Record<'httpGet' | 'tcpSocket' | 'grpc', { port: number | string; path?: string }>> & {
+  exec?: object
+}
 
 export interface ContainerManifest extends Named {
   args?: string[]
@@ -49,6 +51,7 @@ export interface PodSpec {
   securityContext?: SecurityContext
   resources?: Requirements
   priorityClassName?: string
+  terminationGracePeriodSeconds?: number
   hostNetwork?: boolean
   hostPID?: boolean
   shareProcessNamespace?: boolean

@@ -5,6 +5,7 @@ import { type ContainerManifest, type Named, type PatchStep, type PodManifest, s
 import type { LimitRange } from './resource-bounds.ts'
 import { type ProxyInjection, refitted, type SidecarSettings, sidecarFor, sidecarName } from './sidecar-container.ts'
 import { fitSidecar, withoutSidecar } from './sidecar-fit.ts'
+import { handoverHook } from './sidecar-hooks.ts'
 import { tlsFor } from './sidecar-tls.ts'
 import { variablesFor } from './variables.ts'
 
@@ -45,6 +46,20 @@ function variableSteps({ spec }: PodManifest, injection: Injection, port?: numbe
     // They go first so that $(NAME) expands, and replace their namesakes because the kubelet keeps the last.
     const env = [...injected, ...without(container.env, Object.keys(values))]
     return injected.length > 0 ? set(`/spec/containers/${index}/env`, env) : []
+  })
+}
+
+/** `pod` is without the hooks that an earlier call gave `whole`. With no port it gets none. An app's own hook stands. */
+function hookSteps(pod: PodManifest, whole: PodManifest, { apps, roles }: Injection, httpPort?: number): PatchStep[] {
+  return pod.spec.containers.flatMap((container, index) => {
+    const isApp = apps.some(({ containers }) => appOf([container], containers).length > 0)
+    const wanted = httpPort && isApp && Object.keys(roles).length > 0 && !container.lifecycle?.preStop
+    const lifecycle = wanted
+      ? { ...container.lifecycle, preStop: handoverHook(pod.spec, httpPort) }
+      : container.lifecycle
+    return lifecycle === whole.spec.containers[index]?.lifecycle
+      ? []
+      : set(`/spec/containers/${index}/lifecycle`, lifecycle)
   })
 }
 
@@ -111,7 +126,10 @@ function proxyPatch(
     limitRanges,
     current: current?.resources,
   })
-  if (typeof fit === 'string') return { patch: current ? withdrawalSteps(pod, injection, replaced) : [], obstacle: fit }
+  if (typeof fit === 'string') {
+    const patch = current ? [...withdrawalSteps(pod, injection, replaced), ...hookSteps(pod, whole, injection)] : []
+    return { patch, obstacle: fit }
+  }
 
   // A second call may reach another replica. The channel's flags, variable and volume stay as the first made them.
   const channel = current ? undefined : settings.channel
@@ -126,6 +144,7 @@ function proxyPatch(
   const patch = [
     ...markSteps(pod, injection, replaced),
     ...variableSteps(pod, injection, fit.ports.kafka),
+    ...hookSteps(pod, whole, injection, fit.ports.http),
     // Last, so that a mesh's proxy is up before it.
     set('/spec/initContainers', [
       ...(pod.spec.initContainers ?? []),

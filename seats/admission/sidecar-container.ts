@@ -26,7 +26,7 @@ const imageUser = 65532
 const stateDir = '/dev/shm/seatkeeper-$(POD_UID)'
 
 function sidecarArguments(
-  { instanceId, sessionTimeoutMs, proxy }: ProxyInjection,
+  { instanceId, sessionTimeoutMs, roles, proxy }: ProxyInjection,
   { ports }: Fit,
   more: string[],
 ): string[] {
@@ -36,6 +36,7 @@ function sidecarArguments(
     `--http-port=${ports.http}`,
     ...ports.avoid.map((port) => `--avoid-port=${port}`),
     ...proxy.groups.map((group) => `--group=${group}`),
+    ...Object.entries(roles).map(([group, role]) => `--${role.toLowerCase()}-in=${group}`),
     `--instance-id=${instanceId}`,
     ...(sessionTimeoutMs === undefined ? [] : [`--session-timeout-ms=${sessionTimeoutMs}`]),
     ...more,
@@ -98,7 +99,7 @@ export function refitted(
 ): ContainerManifest {
   const flagOf = (arg: string): string => arg.replace(/=.*/s, '')
   const flags = args.filter((arg) => arg.startsWith('--'))
-  const ours = new Set(flags.map(flagOf))
+  const ours = new Set([...flags.map(flagOf), '--home-in', '--spare-in'])
   const before = current.args ?? []
   const unchanged = before.filter((arg) => ours.has(flagOf(arg))).join() === flags.join()
   if (unchanged) return { ...current, resources }

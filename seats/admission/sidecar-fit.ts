@@ -3,6 +3,7 @@ import { type PodSpec, type Requirements, selects, without } from './pod-manifes
 import { type Quota, quotaObstacle } from './quota.ts'
 import type { LimitRange } from './resource-bounds.ts'
 import { sidecarName } from './sidecar-container.ts'
+import { withoutHandoverHook } from './sidecar-hooks.ts'
 import { type Ports, portsFor } from './sidecar-ports.ts'
 import { resourcesFor } from './sidecar-resources.ts'
 
@@ -47,6 +48,7 @@ function obstacleIn(pod: PodSpec): string | undefined {
 
 export const withoutSidecar = (pod: PodSpec): PodSpec => ({
   ...pod,
+  containers: pod.containers.map(withoutHandoverHook),
   initContainers: without(pod.initContainers, [sidecarName]),
 })
 

@@ -3,6 +3,7 @@ import type { Context, Observed } from '../model/context.ts'
 import { isHeldBack, type Pod } from '../model/workload.ts'
 import { isKnownAbsent } from '../observe/restarts.ts'
 import type { Seat } from '../observe/seats.ts'
+import type { Covers } from './covers.ts'
 
 /** Opens this resource's shut gates, each for the reason given, if one is. */
 export function openGates(resource: string, pods: Pod[], reasonFor: (pod: Pod) => GateReason | undefined): OpenGate[] {
@@ -13,12 +14,16 @@ export function openGates(resource: string, pods: Pod[], reasonFor: (pod: Pod) =
 }
 
 /** Under OrderedReady a rebalance may be waiting for a pod that starts only when this gate opens. */
-const longestRebalanceWaitMs = 15_000
+const longestWaitMs = 15_000
 
-/** A pod that a rollout takes down in mid-rebalance loses its seat, and its return starts the next rebalance. */
-function awaitsRebalance({ members }: Seat, due: boolean, { now, kafka }: Observed): boolean {
-  const joinedAt = members.find(({ holder }) => holder === 'Home')?.join.at ?? now
-  return (due || kafka.state.endsWith('Rebalance')) && now - joinedAt < longestRebalanceWaitMs
+/**
+ * A pod that a rollout takes down in mid-rebalance loses its seat, and its return starts the next rebalance. One that it
+ * takes down before a spare is ready again leaves its partitions unread.
+ */
+function awaitsGroup(seat: Seat, rebalanceDue: boolean, covers: Covers, { now, kafka }: Observed): boolean {
+  const joinedAt = seat.spare ? seat.parkedAt : seat.members.find(({ holder }) => holder === 'Home')?.join.at
+  const unsettled = rebalanceDue || kafka.state.endsWith('Rebalance') || covers.awaitingSpare.has(seat.wantedBy)
+  return unsettled && now - (joinedAt ?? 0) < longestWaitMs
 }
 
 /** Under OrderedReady the controller replaces no pod, not even a broken one after a rollback, until all are Ready. */
@@ -30,16 +35,17 @@ function isSuperseded({ pod, wantedBy: set, ordinal }: Seat): boolean {
 const isGating = ({ resource: { spec } }: Context): boolean => spec.readinessGate.enabled && !spec.suspend
 
 /** A gate stays shut for as long as Kafka shows that the pod has no member, so a broken release stops at one pod. */
-export function gateActions(seats: Seat[], rebalanceDue: boolean, world: Observed): OpenGate[] {
+export function gateActions(seats: Seat[], rebalanceDue: boolean, covers: Covers, world: Observed): OpenGate[] {
   const byPod = new Map(seats.map((seat) => [seat.name, seat]))
   return openGates(world.resource.name, world.pods, (pod) => {
     const seat = byPod.get(pod.name)
-    if (seat?.joined && !awaitsRebalance(seat, rebalanceDue, world)) return 'Joined'
+    if (seat?.joined && !awaitsGroup(seat, rebalanceDue, covers, world)) return seat.spare ? 'Parked' : 'Joined'
     if (!seat?.wantedBy || !isGating(world)) return 'NotManaged'
     if (isSuperseded(seat)) return 'Superseded'
-    // Kafka does not show whose a dynamic member is.
+    // Kafka does not show whose a dynamic member is, nor whether a spare that does not report is parked.
+    const unknown = seat.situation.is === 'Dynamic' || (seat.spare && seat.silentSince !== undefined)
     const waitedMs = world.now - (seat.restart?.podSeenAt ?? world.now)
-    return seat.situation.is === 'Dynamic' && waitedMs >= world.gateDeadlineMs ? 'DeadlinePassed' : undefined
+    return unknown && waitedMs >= world.gateDeadlineMs ? 'DeadlinePassed' : undefined
   })
 }
 

@@ -7,6 +7,7 @@ import { isAbandoned, type SeatMember } from '../observe/holders.ts'
 import type { Restart } from '../observe/restarts.ts'
 import type { Seat } from '../observe/seats.ts'
 import type { Retirement } from '../observe/situation.ts'
+import type { Covers } from './covers.ts'
 
 export type Reason = NonNullable<SeatRecord['reason']>
 
@@ -28,6 +29,8 @@ interface Terms extends Observed {
   gathering: boolean
   /** How long a restart may be expected to take. */
   usualRestartMs: number
+  /** The seats that a parked consumer is about to take. */
+  handingOver: ReadonlySet<Seat>
 }
 
 /** The longest that a stopped seat waits for those terminating with it. */
@@ -87,11 +90,15 @@ function verdictFor(seat: Seat, terms: Terms): Verdict {
   const { now, patienceMs, resource } = terms
   const waited = (since: number | undefined, ms: number): boolean => since !== undefined && now - since >= ms
   if (resource.spec.suspend) return keep('Suspended')
+  if (terms.handingOver.has(seat)) return keep('HandingOver')
   switch (situation.is) {
     case 'Seated':
     case 'Covered':
+    case 'Spare':
     case 'Unmanaged':
       return keep(situation.is)
+    case 'Parked':
+      return keep('Covered')
     case 'Starting':
       return keep(situation.slow ? 'NoMember' : 'Starting')
     case 'NodeLost':
@@ -121,18 +128,19 @@ function verdictFor(seat: Seat, terms: Terms): Verdict {
 function isGathering(seats: Seat[], now: number): boolean {
   const stops = seats.flatMap(
     ({ situation, restart, members }) =>
-      (situation.is === 'Retired' && members.some(isAbandoned) && restart?.stoppedAt) || [],
+      (situation.is === 'Retired' && members.some(isAbandoned) && (restart?.stoppedAt ?? members[0]?.join.leftAt)) ||
+      [],
   )
   // OrderedReady stops one pod after another.
-  const followsSoon = ({ members, situation, wantedBy, set }: Seat): boolean =>
-    !wantedBy &&
+  const followsSoon = ({ members, situation, wantedBy, spare, set }: Seat): boolean =>
+    (!wantedBy || spare) &&
     members.some(({ holder }) => holder === 'Home') &&
     (set && !set.deleting ? !set.ordered : situation.is === 'Retired')
   return now - Math.min(...stops) < gatherMs && seats.some(followsSoon)
 }
 
-export function decideSeats({ seats, slowestMs }: Group, world: Observed): Decision[] {
+export function decideSeats({ seats, slowestMs }: Group, { handingOver }: Covers, world: Observed): Decision[] {
   const usualRestartMs = slowestMs === undefined ? unmeasuredRestartMs : slowestMs * 1.5
-  const terms = { gathering: isGathering(seats, world.now), usualRestartMs, ...world }
+  const terms = { gathering: isGathering(seats, world.now), usualRestartMs, handingOver, ...world }
   return seats.map((seat) => ({ seat, verdict: verdictFor(seat, terms) }))
 }

@@ -1,3 +1,4 @@
+import type { Command } from './report.ts'
 import type { releaseReasons } from './status.ts'
 
 export type ReleaseReason = (typeof releaseReasons)[number]
@@ -13,7 +14,15 @@ export interface SeatMembers {
   members: MemberIds[]
 }
 
-export type GateReason = 'Joined' | 'Superseded' | 'DeadlinePassed' | 'KafkaUnobserved' | 'NotManaged'
+/** A command for one pod's sidecar. It may be sent once the status that records it is stored. */
+export interface Order {
+  podUid: string
+  command: Command
+  /** The UID of the pod that must let go of the seat first. */
+  after?: string
+}
+
+export type GateReason = 'Joined' | 'Parked' | 'Superseded' | 'DeadlinePassed' | 'KafkaUnobserved' | 'NotManaged'
 
 export interface OpenGate {
   type: 'openGate'

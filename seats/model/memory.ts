@@ -10,10 +10,12 @@ type TimeField =
   | 'lastTransitionTime'
   | 'leftAt'
   | 'lostAt'
+  | 'parkedAt'
   | 'podSeenAt'
   | 'rebalancedAt'
   | 'refusedAt'
   | 'runSeenAt'
+  | 'silentSince'
   | 'since'
   | 'stoppedAt'
   | 'unobservedSince'
@@ -32,6 +34,7 @@ export type Parsed<T> = Timed<T, number>
 
 /** The status as the planner works with it. */
 export type Memory = Parsed<Status>
+export type CommandMemory = NonNullable<Memory['commands']>[number]
 export type SeatMemory = Memory['seats'][number]
 
 /** It does not compile if a time is left out. A walk over every field would cost a fifth of a plan. */
@@ -47,11 +50,14 @@ function convertTimes<From, To>(status: Timed<Status, From>, time: (from: From) 
     recentRebalances: status.recentRebalances.map((each) => ({ ...each, at: time(each.at) })),
     group: group && { ...group, dynamicJoinedAt: optional(group.dynamicJoinedAt) },
     released: status.released?.map((each) => ({ ...each, at: time(each.at) })),
+    commands: status.commands?.map((each) => ({ ...each, since: time(each.since) })),
     unowned: unowned && { ...unowned, since: optional(unowned.since), rebalancedAt: optional(unowned.rebalancedAt) },
     seats: status.seats.map((seat) => ({
       ...seat,
       joins: seat.joins?.map((join) => ({ ...join, at: time(join.at), leftAt: optional(join.leftAt) })),
       lostAt: optional(seat.lostAt),
+      parkedAt: optional(seat.parkedAt),
+      silentSince: optional(seat.silentSince),
       displacedAt: seat.displacedAt?.map((each) => time(each)),
       lastRestart: seat.lastRestart && { ...seat.lastRestart, at: time(seat.lastRestart.at) },
       restart: seat.restart && {

@@ -213,6 +213,14 @@ export const specSchema = withRules(
       .enum(['Classic', 'Consumer'])
       .describe('The group protocol that the app uses. Consumer is KIP-848.')
       .default('Classic'),
+    spares: z
+      .int()
+      .min(0)
+      .max(100)
+      .describe(
+        "In Proxy mode, how many of each StatefulSet's highest ordinals stand by, to cover a seat whose pod is away.",
+      )
+      .default(0),
     // The API server checks its rules against a default before it fills in the fields' own defaults.
     sessionTimeout: sessionTimeout.prefault(defaultTimeouts),
     hold: z
@@ -266,6 +274,11 @@ export const specSchema = withRules(
       cel: "self.statefulSets.size() == 1 || self.instanceIdTemplate.contains('{statefulset}') || self.instanceIdTemplate.contains('{pod}')",
       holds: (spec) => spec.statefulSets.length === 1 || namesStatefulSet(spec.instanceIdTemplate),
       message: 'with several statefulSets, instanceIdTemplate must contain {statefulset} or {pod}',
+    },
+    {
+      cel: "self.spares == 0 || self.mode == 'Proxy'",
+      holds: (spec) => spec.spares === 0 || spec.mode === 'Proxy',
+      message: 'spares needs mode: Proxy, since only the sidecar can park a consumer',
     },
   ],
 )

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { roles } from './report.ts'
 
 const text = (description: string) => z.string().describe(description)
 const count = (description: string) => z.int().describe(description)
@@ -74,6 +75,8 @@ export const releaseReasons = [
 const keepReasons = [
   'Seated',
   'Covered',
+  'HandingOver',
+  'Spare',
   'Starting',
   'PlannedRestart',
   'UnplannedRestart',
@@ -96,6 +99,9 @@ export const seatStates = [
   'Starting',
   'Restarting',
   'Held',
+  'Covered',
+  'Parked',
+  'Covering',
   'Blocked',
   'Leaving',
   'NoMember',
@@ -111,6 +117,10 @@ const seat = z.object({
     .enum([...keepReasons, ...releaseReasons])
     .describe('Why the seat is kept or released, unless it is simply Seated.')
     .optional(),
+  spare: flag('This pod has no seat of its own, and stands by.'),
+  coveredBy: text('The spare that reads this seat for now.').optional(),
+  parkedAt: time("Since when the pod's consumers have been parked.").optional(),
+  silentSince: time('Since when a pod that should be a spare has had a sidecar that does not report.').optional(),
   suffixes: z
     .array(z.string())
     .describe('What each member adds to the base id, unless the base id is the only one.')
@@ -202,6 +212,15 @@ const release = z.object({
   members: z.array(z.string()).describe('The last characters of the removed member ids.'),
 })
 
+const command = z.object({
+  pod: text("The pod's name."),
+  podUid: text('The start of its UID.'),
+  epoch: count('Rises with each new command to this pod.'),
+  role: z.enum(roles).describe('A Home takes its own seat if it hears nothing. None: the group has no spares.'),
+  seat: text('The base instance id that its consumers are to use. With none they park.').optional(),
+  since: time('When it was decided.'),
+})
+
 export const statusSchema = z
   .object({
     observedGeneration: count('The generation of the spec that this status describes.'),
@@ -212,6 +231,7 @@ export const statusSchema = z
     }),
     diagnoses: z.array(diagnosis).describe('Everything that is wrong now, the gravest first.'),
     seated: text('Seats with a running member, out of those wanted, such as "5/6".'),
+    spares: text('Spares that are parked, out of those wanted, such as "1/1".').optional(),
     sessionTimeoutMs: count('The desired session timeout, which new pods get.'),
     effectiveSessionTimeoutMs: count('The shortest timeout that a member has now.').optional(),
     sessionTimeoutAssumed: flag(
@@ -235,6 +255,10 @@ export const statusSchema = z
     recentRebalances: z.array(rebalance).describe('The last ten rebalances, oldest first.'),
     group: group.describe('The group as Kafka last described it.').optional(),
     seats: z.array(seat).describe('One entry per pod ordinal.'),
+    commands: z
+      .array(command)
+      .describe('What sidecars are told, stored before it is sent. One is dropped once its pod is back in its place.')
+      .optional(),
     released: z
       .array(release)
       .describe('Seats released lately, so that a member that comes back is not removed again.')

@@ -79,5 +79,12 @@ export function appOf<C extends { name: string }>(containers: C[], named: string
 export const wants = (set: StatefulSet | undefined, ordinal: number): set is StatefulSet =>
   set !== undefined && !set.deleting && ordinal >= set.start && ordinal < set.start + set.replicas
 
+/** The highest ordinals are the spares, but at least one pod is always a seat. */
+export const isSpareOrdinal = (
+  { start, replicas }: Pick<StatefulSet, 'start' | 'replicas'>,
+  ordinal: number,
+  spares: number,
+): boolean => spares > 0 && ordinal > start && ordinal >= start + replicas - spares
+
 /** Whether a staged rollout keeps this ordinal on the old template. */
 export const isHeldBack = (set: StatefulSet, ordinal: number): boolean => ordinal < set.start + set.partition

@@ -1,15 +1,17 @@
 import type { Observed } from '../model/context.ts'
+import { setNameOf } from '../model/identity.ts'
 import type { SlotReport } from '../model/report.ts'
-import type { Pod } from '../model/workload.ts'
 import { away } from '../model/world.ts'
 import { type Consumer, consumerIn, type Evidence } from './containers.ts'
 import { type Candidate, firstJoin, followJoin, isOpen, type Join } from './joins.ts'
+import type { Neighbours } from './neighbours.ts'
 import { type Entry, type StaticMember, tagOf } from './roster.ts'
-import { type Home, hasShutDown, isRunning, podKeyOf, ranIn, runIdOf } from './runs.ts'
+import { type Home, hasShutDown, isRunning, ranIn, runIdOf } from './runs.ts'
 
 export type Holder =
   /** A running container of the seat's own pod. */
   | 'Home'
+  /** A spare that covers the seat. */
   | 'OtherPod'
   /** A process that is in no pod that the operator knows. */
   | 'Outsider'
@@ -34,12 +36,6 @@ export interface Holders {
   consumer?: Consumer
   /** The id of the consumer's last run to have started, in this pod or an earlier one. */
   lastRun?: string
-}
-
-/** The pods of the group, and the pod that reports each pair of instance id and member id. */
-export interface Neighbours {
-  byRun: (id: string | undefined) => Pod | undefined
-  byMember: ReadonlyMap<string, Pod>
 }
 
 /** A sidecar's report reaches the operator within this time of the join that it tells of. */
@@ -79,7 +75,8 @@ function holderOf(member: StaticMember, join: Join, home: Home, sole: boolean, n
   if (join.outsider) return 'Outsider'
   if (join.doubtful && !isRunning(join.run, home)) return 'Unknown'
   if (ranIn(join.run, home.pod)) return holderAtHome(member, join, home, sole)
-  return neighbours.byRun(join.run)?.finished === false ? 'OtherPod' : 'Ended'
+  if (neighbours.byRun(join.run)?.finished !== false) return 'Ended'
+  return neighbours.reportOn(member)?.state === 'Left' ? 'Ended' : 'OtherPod'
 }
 
 /** Whether the sidecar's own consumer of this instance id is, or was until it was fenced, another member. */
@@ -102,12 +99,40 @@ function hasOutlived(member: StaticMember, join: Join, { before }: Entry, home: 
   return overdue === true && home.runs.length > 1 && ranIn(join.run, home.pod) && !home.nodeLost
 }
 
+/**
+ * Whether a member is a spare's, and which. The spare's report may trail its join, so a new member that the seat's own
+ * pod cannot have is taken to be that of the spare which was sent there.
+ */
+function coverOf(
+  member: StaticMember,
+  join: Join,
+  fresh: boolean,
+  entry: Entry,
+  home: Home,
+  neighbours: Neighbours,
+): Join | undefined {
+  const { at, members } = join
+  const reported = neighbours.reportOn(member)
+  if (reported && setNameOf(reported.pod.name) === setNameOf(entry.name))
+    return { at, members, run: runIdOf(reported.pod, 0, 0), exitSeen: reported.state === 'Left' || undefined }
+  const sent = fresh ? neighbours.sentTo(entry.instanceId) : undefined
+  if (!sent || neighbours.isFenced(sent, member)) return undefined
+  const mayBeOwn = !home.slots && isRunning(join.run, home)
+  return mayBeOwn ? { ...join, doubtful: true } : { at, members, run: runIdOf(sent, 0, 0) }
+}
+
+/** Whether a member that was put down to a spare, or to nobody that is known, has turned out to be otherwise. */
+function isMisplaced(member: StaticMember, join: Join, home: Home, neighbours: Neighbours): boolean {
+  if (home.standby && reportedState(member, home) === 'Connected') return !!join.outsider || !ranIn(join.run, home.pod)
+  const spare = ranIn(join.run, home.pod) ? undefined : neighbours.byRun(join.run)
+  return spare !== undefined && neighbours.isFenced(spare, member)
+}
+
 /** Corrects a join by what a sidecar or Kafka says outright. The correction outlasts the report. */
 function correct(member: StaticMember, join: Join, home: Home, neighbours: Neighbours, world: Observed): Join {
   const { at, members } = join
   if (reportedState(member, home)) return join.doubtful ? { ...join, doubtful: undefined } : join
-  const other = neighbours.byMember.get(`${member.instanceId} ${member.memberId}`)
-  if (other && other !== home.pod) return ranIn(join.run, other) ? join : { at, members, run: runIdOf(other, 0, 0) }
+  if (!ranIn(join.run, home.pod) && neighbours.byRun(join.run)) return join
   if (join.vacated && member.epoch !== away) return { at, members, outsider: 'Returned' }
   return isIntruder(member, join, home, world) ? { at, members, outsider: 'Intruder' } : join
 }
@@ -160,9 +185,11 @@ export function holdersOf(entry: Entry, home: Home, neighbours: Neighbours, worl
   const candidate = candidateOf(entry, home, { departed, consumer, lastRun }, world)
 
   const members = seen.map(({ member, before, outlived }): SeatMember => {
-    let join = before ? followJoin(before, candidate, world) : firstJoin(member, candidate, world)
+    const known = before && !isMisplaced(member, before, home, neighbours)
+    let join = known ? followJoin(before, candidate, world) : firstJoin(member, candidate, world)
     if (outlived) join = { at: join.at, members: join.members, run: consumer?.run.id }
-    join = correct(member, join, home, neighbours, world)
+    const cover = reportedState(member, home) ? undefined : coverOf(member, join, !before, entry, home, neighbours)
+    join = cover ?? correct(member, join, home, neighbours, world)
     const holder = holderOf(member, join, home, consumer?.isSole(join.run) === true, neighbours)
     const { memberId, instanceId, topics, assignment, epoch } = member
     if (isAbandoned({ holder })) join = noteAbandoned(member, join, home, world.now)
@@ -170,17 +197,4 @@ export function holdersOf(entry: Entry, home: Home, neighbours: Neighbours, worl
     return { memberId, instanceId, topics, assignment, epoch, holder, join, before }
   })
   return { members, departed, consumer, lastRun }
-}
-
-export function neighboursOf({ pods, reports, resource }: Observed): Neighbours {
-  const byMember = new Map<string, Pod>()
-  for (const pod of reports.size > 0 ? pods : [])
-    for (const { groupId, instanceId, memberId } of reports.get(pod.uid)?.slots ?? [])
-      if (groupId === resource.spec.groupId) byMember.set(`${instanceId} ${memberId}`, pod)
-  let byKey: Map<string, Pod> | undefined
-  const byRun = (id: string | undefined): Pod | undefined => {
-    byKey ??= new Map(pods.map((pod) => [podKeyOf(pod), pod]))
-    return byKey.get(id?.split('.')[0] ?? '')
-  }
-  return { byRun, byMember }
 }

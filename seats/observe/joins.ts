@@ -55,7 +55,8 @@ export function firstJoin(member: StaticMember, candidate: Candidate, { now }: O
   const join: Join = { at: now, members: [] }
   // A KIP-848 client keeps its member id for life. A classic one is back with the same id only when a coordinator
   // failover has undone the removal, and then no process is behind it.
-  if (release?.members.includes(tagOf(member.memberId)))
+  const reported = home.standby && home.slots?.some(({ memberId }) => memberId === member.memberId)
+  if (!reported && release?.members.includes(tagOf(member.memberId)))
     return member.epoch === undefined ? join : { ...join, outsider: 'Returned' }
   if (candidate.awaitsReturn && member.epoch === undefined) join.doubtful = true
   if (!run) return released ? { ...join, outsider: 'Returned' } : join

@@ -9,9 +9,10 @@ import {
   podNameOf,
   setNameOf,
 } from '../model/identity.ts'
-import type { SeatMemory } from '../model/memory.ts'
+import type { CommandMemory, SeatMemory } from '../model/memory.ts'
 import { type Pod, type StatefulSet, wants } from '../model/workload.ts'
 import type { Member, World } from '../model/world.ts'
+import { markSpares } from './spares.ts'
 
 export type StaticMember = Member & { instanceId: string }
 
@@ -29,6 +30,10 @@ export interface Entry {
   pod?: Pod
   before?: SeatMemory
   members: StaticMember[]
+  /** The stored command to this very pod. */
+  command?: CommandMemory
+  /** The pod has no seat of its own for now. Members that it still has are on their way out. */
+  spare: boolean
 }
 
 export interface Roster {
@@ -54,6 +59,7 @@ export function rosterOf(world: Context): Roster {
   const sets = new Map(namedSets(world).map((set) => [set.name, set]))
   const pods = new Map(world.pods.map((pod) => [pod.name, pod]))
   const records = new Map(last?.seats.map((record) => [record.pod, record]))
+  const commands = new Map(last?.commands?.map((command) => [command.pod, command]))
   const entries = new Map<string, Entry>()
   const byBase = new Map<string, Entry>()
   const byTag = new Map<string, Entry>()
@@ -68,7 +74,22 @@ export function rosterOf(world: Context): Roster {
     const templateId = templateIdOf(place)
     const instanceId = (pod ?? before)?.instanceId ?? templateId
     const wantedBy = wants(set, place.ordinal) ? set : undefined
-    const entry = { name, ordinal: place.ordinal, instanceId, templateId, wantedBy, set, pod, before, members: [] }
+    const stored = commands.get(name)
+    const command = stored && pod?.uid.startsWith(stored.podUid) ? stored : undefined
+    const { ordinal } = place
+    const entry = {
+      name,
+      ordinal,
+      instanceId,
+      templateId,
+      wantedBy,
+      set,
+      pod,
+      before,
+      command,
+      spare: false,
+      members: [],
+    }
     entries.set(name, entry)
     byBase.set(instanceId, entry)
     for (const join of before?.joins ?? []) for (const tag of join.members) byTag.set(tag, entry)
@@ -105,6 +126,7 @@ export function rosterOf(world: Context): Roster {
     if (owner) owner.members.push(member)
     else foreign.push(member)
   }
+  markSpares(entries.values(), world)
   const inOrder = (a: Entry, b: Entry): number =>
     setNameOf(a.name) === setNameOf(b.name) ? a.ordinal - b.ordinal : setNameOf(a.name) < setNameOf(b.name) ? -1 : 1
   return { entries: [...entries.values()].sort(inOrder), foreign }

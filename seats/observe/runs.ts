@@ -1,5 +1,5 @@
 import type { Context } from '../model/context.ts'
-import type { SlotReport } from '../model/report.ts'
+import { type SlotReport, type StandbyReport, slotsIn, standbyIn } from '../model/report.ts'
 import { appOf, type Pod } from '../model/workload.ts'
 
 /** One life of one container. */
@@ -23,8 +23,9 @@ export interface Home {
   staying: boolean
   /** What the kubelet last said may be long out of date. */
   nodeLost: boolean
-  /** The sidecar's slots in this group, if it reports. */
+  /** The sidecar's slots in the pod's own seat, if it reports. */
   slots?: SlotReport[]
+  standby?: StandbyReport
 }
 
 export const podKeyOf = (pod: Pod): string => pod.uid.slice(-8)
@@ -65,6 +66,7 @@ export function homeOf(pod: Pod | undefined, { resource: { spec }, reports, unre
     runs: runsOf(pod, spec.containers),
     staying: pod.deletedAt === undefined && !pod.finished && !report?.terminating,
     nodeLost: pod.node !== undefined && unreachableNodes.includes(pod.node),
-    slots: report?.slots.filter(({ groupId }) => groupId === spec.groupId),
+    slots: report && slotsIn(report, spec.groupId, pod.instanceId ?? ''),
+    standby: standbyIn(report, spec.groupId),
   }
 }

@@ -1,20 +1,24 @@
 import type { Observed } from '../model/context.ts'
-import type { StatefulSet } from '../model/workload.ts'
+import type { Pod, StatefulSet } from '../model/workload.ts'
 import { reconsider } from './containers.ts'
 import { type Fencing, fencingOf } from './fencing.ts'
-import { type Holders, holdersOf, type Neighbours, neighboursOf } from './holders.ts'
+import { type Holders, holdersOf } from './holders.ts'
+import { type Neighbours, neighboursOf } from './neighbours.ts'
 import type { PodAhead } from './obstacles.ts'
 import { type Progress, trackRestart } from './restarts.ts'
 import type { Entry } from './roster.ts'
 import { type Home, homeOf, isRunning } from './runs.ts'
-import { type Situation, type Starts, situationOf } from './situation.ts'
+import { homeSituationOf, type Situation, type Starts, situationOf } from './situation.ts'
+import { type Parking, parkingOf } from './spares.ts'
 
 /** Who is in a seat. */
-export interface Presence extends Omit<Entry, 'members'>, Holders {
+export interface Presence extends Omit<Entry, 'members'>, Holders, Parking {
   home: Home
   /** How many members are new in this reconcile. */
   arrivals: number
-  /** Its own pod has a running member, and is not shutting down. */
+  /** The spare that holds its members. */
+  coveredBy?: Pod
+  /** Its own pod has a running member or stands by as a spare, and is not shutting down. */
   joined: boolean
   /** Since when a run that had joined has been running without a member. */
   lostAt?: number
@@ -39,27 +43,36 @@ function presenceOf(listed: Entry, neighbours: Neighbours, world: Observed): Pre
   const { pod, before, set } = entry
   const holders = holdersOf(entry, home, neighbours, world)
   const atHome = holders.members.some(({ holder }) => holder === 'Home')
-  const joined = atHome && home.staying
+  const parking = parkingOf(entry, home, world)
+  const joined = (atHome || parking.standsBy) && home.staying
+  const covered = holders.members.find(({ holder }) => holder === 'OtherPod')
   const wasUninjected = before ? before.uninjected === true : set?.labelled === false
   // Object.assign, because V8 builds a spread with further keys many times more slowly.
-  return Object.assign({}, entry, holders, {
-    home,
-    arrivals: holders.members.filter((member) => !member.before).length,
-    joined,
-    lostAt: joined ? undefined : lostAtOf(entry, home, world.now),
-    uninjected: atHome ? pod?.instanceId === undefined : wasUninjected,
-  })
+  return Object.assign(
+    {},
+    entry,
+    holders,
+    Object.assign(parking, {
+      home,
+      coveredBy: covered && neighbours.byRun(covered.join.run),
+      arrivals: holders.members.filter((member) => !member.before).length,
+      joined,
+      lostAt: joined ? undefined : lostAtOf(entry, home, world.now),
+      uninjected: atHome ? pod?.instanceId === undefined : wasUninjected,
+    }),
+  )
 }
 
-function asPodAhead({ pod, home, situation: { is } }: Seat, { ordered }: StatefulSet): PodAhead | undefined {
+function asPodAhead({ pod, home, situation }: Seat, { ordered }: StatefulSet): PodAhead | undefined {
   if (!pod) return 'Missing'
   if (!ordered || (pod.ready && home.staying)) return undefined
+  const { is } = homeSituationOf(situation)
   return is === 'Blocked' || is === 'Hung' ? 'Stuck' : 'Starting'
 }
 
 /** The entries must be in the order of their ordinals. */
 export function observeSeats(entries: Entry[], starts: Starts, world: Observed): Seat[] {
-  const neighbours = neighboursOf(world)
+  const neighbours = neighboursOf(entries, world)
   const ahead = new Map<StatefulSet | undefined, PodAhead | undefined>()
   return entries.map((entry) => {
     const { wantedBy } = entry

@@ -10,8 +10,12 @@ export type Situation =
   | { is: 'NodeLost' }
   /** Its pod has never opted in, or runs without injection and without a member. */
   | { is: 'Unmanaged' }
-  /** Another pod holds its members. */
-  | { is: 'Covered' }
+  /** A spare holds its members, whatever its own pod is at. */
+  | { is: 'Covered'; home: Situation }
+  /** Its pod is back, and waits for the spare to let go. */
+  | { is: 'Parked' }
+  /** Its pod has no seat, and is parked or covers another's. */
+  | { is: 'Spare' }
   /** Its pod is going or gone, and nobody is coming back. */
   | { is: 'Retired'; why: Retirement }
   /** Its app runs on, but has closed a consumer. */
@@ -29,9 +33,14 @@ export type Situation =
   /** It is `slow` once it has run long without joining, in a group with no measured restart to compare with. */
   | { is: 'Restarting' | 'Starting'; restart: Restart; slow: boolean }
 
+export const homeSituationOf = (situation: Situation): Situation =>
+  situation.is === 'Covered' ? situation.home : situation
+
 /** The pod should be consuming by now, and is not. */
-export const isFailing = (situation: Situation): boolean =>
-  'slow' in situation ? situation.slow : ['Dropped', 'Dynamic', 'Hung', 'Blocked'].includes(situation.is)
+export function isFailing(situation: Situation): boolean {
+  const home = homeSituationOf(situation)
+  return 'slow' in home ? home.slow : ['Dropped', 'Dynamic', 'Hung', 'Blocked'].includes(home.is)
+}
 
 /** What the whole group shows of how its pods start. */
 export interface Starts {
@@ -42,7 +51,9 @@ export interface Starts {
 /** Gives a pod that is just starting the chance to join as itself. */
 const dynamicGraceMs = 10_000
 
-function retirementOf({ wantedBy, set, ordinal, pod, name, home }: Presence, world: Observed): Retirement | undefined {
+function retirementOf(seat: Presence, world: Observed): Retirement | undefined {
+  const { wantedBy, set, ordinal, pod, name, home } = seat
+  if (seat.spare && seat.members.length > 0) return 'ScaledDown'
   if (wantedBy) {
     const optedOut = !wantedBy.labelled && !isHeldBack(wantedBy, ordinal)
     return optedOut && !(home.staying && pod?.labelled) ? 'OptedOut' : undefined
@@ -53,7 +64,8 @@ function retirementOf({ wantedBy, set, ordinal, pod, name, home }: Presence, wor
   return set && !set.deleting ? 'ScaledDown' : 'StatefulSetDeleted'
 }
 
-function whileJoined({ members }: Presence): Situation {
+function whileJoined({ members, spare }: Presence): Situation {
+  if (spare) return { is: 'Spare' }
   if (!members.some(({ holder }) => holder === 'Ended')) return { is: 'Seated' }
   const changes = members.map(({ holder, join }) => (holder === 'Home' ? join.at : (join.leftAt ?? 0)))
   return { is: 'LeftBehind', since: Math.max(...changes) }
@@ -71,15 +83,20 @@ function whileAbsent(restart: Restart, obstacle: string | undefined, starts: Sta
 }
 
 export function situationOf(seat: Presence, progress: Progress, starts: Starts, world: Observed): Situation {
+  const home = situationAtHome(seat, progress, starts, world)
+  return seat.coveredBy ? { is: 'Covered', home } : home
+}
+
+function situationAtHome(seat: Presence, progress: Progress, starts: Starts, world: Observed): Situation {
   const { home, members, pod, set } = seat
   if (home.nodeLost) return { is: 'NodeLost' }
   if (seat.uninjected && !pod?.labelled && !set?.labelled) return { is: 'Unmanaged' }
-  if (members.some(({ holder }) => holder === 'OtherPod')) return { is: 'Covered' }
   const why = retirementOf(seat, world)
   if (why) return { is: 'Retired', why }
   const closings = members.flatMap(({ holder, join }) => (holder === 'Closed' && join.leftAt) || [])
   if (closings.length > 0) return { is: 'Closed', since: Math.max(...closings) }
   if (seat.joined) return whileJoined(seat)
+  if (seat.parkedAt !== undefined && seat.coveredBy) return { is: 'Parked' }
   if (progress.restart) return whileAbsent(progress.restart, progress.obstacle, starts, world)
   return { is: seat.lostAt === undefined ? 'Unmanaged' : 'Dropped' }
 }

@@ -10,6 +10,7 @@ import type { Recorded } from './seat-record.ts'
 const waits: Partial<Record<SeatRecord['state'], [reason: string, verb: string]>> = {
   Held: ['Restarting', 'restart'],
   Restarting: ['Restarting', 'restart'],
+  Covered: ['Restarting', 'restart'],
   Starting: ['Starting', 'join'],
   Leaving: ['ScalingDown', 'leave'],
   Unmanaged: ['Adopting', 'be replaced by the rollout'],

@@ -32,18 +32,25 @@ function departure({ name, incident, restart, finished, departed, arrivals }: Se
   return warning('MemberExpired', 'SessionExpired', `A session of ${name} expired.`)
 }
 
-function arrival({ name, finished, departed, arrivals }: Seat, { last }: Observed): Notice | undefined {
+function arrival(
+  { name, finished, departed, arrivals, coveredBy, before, joined }: Seat,
+  { last }: Observed,
+): Notice | undefined {
   const after = finished ? ` after ${formatDuration(finished.durationMs)}` : ''
   if (finished?.outcome === 'Resubscribed') return { reason: 'MemberJoined', message: `${name} joined anew${after}.` }
   // Members that were there before the first observation have not just joined.
   if (arrivals > departed.length && last?.group)
     return { reason: 'MemberJoined', cause: 'NewMember', message: `${name} joined as a new member${after}.` }
+  if (coveredBy && coveredBy.name !== before?.coveredBy)
+    return { reason: 'SeatCovered', message: `${coveredBy.name} has taken the seat of ${name}, until that is back.` }
+  if (joined && !coveredBy && before?.coveredBy)
+    return { reason: 'SeatHandedBack', message: `${before.coveredBy} has handed the seat back to ${name}${after}.` }
   return finished && { reason: 'SeatKept', message: `${name} is back in its seat${after}.` }
 }
 
 /** Tells of a verdict as its reason first applies. Removals are told once they are done. */
 function change({
-  seat: { name, before, wantedBy, members },
+  seat: { name, before, wantedBy, spare, members },
   record: { state, reason },
 }: Recorded): Notice | undefined {
   if (state === 'Held' && before?.state !== 'Held')
@@ -51,7 +58,7 @@ function change({
   if (reason === before?.reason || members.length === 0) return undefined
   if (reason === 'HoldEnded' && before?.reason === 'PlannedRestart')
     return { reason, warning: true, message: `${name} is not back within hold.max. Its session now runs out.` }
-  if (before?.state === 'Leaving' && wantedBy)
+  if (before?.state === 'Leaving' && wantedBy && !spare)
     return { reason: 'ScaleDownUndone', message: `Keeping the seat of ${name}, which is wanted again.` }
   if (before?.restart) return undefined
   const waiting = (why: string) => ({ reason: 'SeatWaiting', message: `Keeping the seat of ${name}, which ${why}.` })

@@ -25,8 +25,9 @@ const releaseWords: Record<ReleaseReason, string> = {
 
 export const gateWords: Record<GateReason, string> = {
   Joined: 'The pod has joined the group.',
+  Parked: 'The pod stands by as a spare.',
   Superseded: 'Its StatefulSet wants another revision, and must be free to replace it.',
-  DeadlinePassed: 'The pod seems to have joined without an instance id, and readinessGate.deadline has passed.',
+  DeadlinePassed: 'Kafka cannot show whether the pod has joined, and readinessGate.deadline has passed.',
   KafkaUnobserved: 'The group cannot be observed.',
   NotManaged: 'Nothing waits for this pod to join.',
 }
@@ -121,7 +122,7 @@ function afterAction(status: Status, action: Action, now: number): Outcome {
         pod: action.pod,
         warning: action.reason === 'DeadlinePassed' || action.reason === 'KafkaUnobserved',
       }
-      return { status, notices: action.reason === 'Joined' ? [] : [notice] }
+      return { status, notices: action.reason === 'Joined' || action.reason === 'Parked' ? [] : [notice] }
     }
     case 'replace': {
       const { pod, uid } = action

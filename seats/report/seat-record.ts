@@ -15,10 +15,12 @@ export interface Recorded extends Decision {
 function stateOf({ seat, verdict }: Decision, { held }: Observed): SeatMemory['state'] {
   const { situation, pod, wantedBy } = seat
   if (situation.is === 'NodeLost') return 'Unknown'
-  if (!wantedBy) return 'Leaving'
+  if (!wantedBy || (seat.spare && seat.members.length > 0)) return 'Leaving'
+  if (situation.is === 'Covered') return 'Covered'
+  if (situation.is === 'Spare') return seat.command?.seat === undefined ? 'Parked' : 'Covering'
   if (verdict.act === 'hold') return verdict.members.every(({ memberId }) => held.has(memberId)) ? 'Held' : 'Restarting'
   if (pod ? pod.instanceId === undefined : !wantedBy.labelled) return 'Unmanaged'
-  if (seat.joined || situation.is === 'Covered') return 'Seated'
+  if (seat.joined) return 'Seated'
   if (situation.is === 'Blocked') return 'Blocked'
   if (isFailing(situation)) return 'NoMember'
   return situation.is === 'Starting' ? 'Starting' : 'Restarting'
@@ -46,6 +48,10 @@ export function recordOf(decision: Decision, world: Observed): SeatMemory {
     instanceId: seat.instanceId,
     state: stateOf(decision, world),
     reason: verdict.reason === 'Seated' ? undefined : verdict.reason,
+    spare: seat.spare || undefined,
+    coveredBy: seat.coveredBy?.name,
+    parkedAt: seat.parkedAt,
+    silentSince: seat.silentSince,
     suffixes: suffixesOf(seat),
     partitions: formatPartitions(members.map(({ assignment }) => assignment)) || undefined,
     sessionTimeoutMs:

@@ -1,3 +1,4 @@
+import type { Covers } from '../decide/covers.ts'
 import type { HiddenWork } from '../decide/rebalance.ts'
 import { missedInjections, type Reinjection } from '../decide/reinjection.ts'
 import type { Decision } from '../decide/verdicts.ts'
@@ -15,6 +16,7 @@ import { dated, type Finding } from './diagnoses/finding.ts'
 import { type Draft, groupFindings } from './diagnoses/group.ts'
 import { seatFindings } from './diagnoses/seats.ts'
 import { injectionFindings, setupFindings } from './diagnoses/setup.ts'
+import { spareFindings } from './diagnoses/spares.ts'
 import { seatNotices, statusNotices } from './events.ts'
 import { tallyRebalances } from './rebalances.ts'
 import { fitted, isListed, type Recorded, recordOf } from './seat-record.ts'
@@ -23,6 +25,14 @@ interface Reported {
   status: Status
   notices: Notice[]
   wakeInMs: number
+}
+
+interface Decided {
+  decisions: Decision[]
+  hidden: HiddenWork
+  reinjection: Reinjection
+  covers: Covers
+  commands: Memory['commands']
 }
 
 const pace = { changing: 500, troubled: 2000, resting: 5000 }
@@ -48,7 +58,14 @@ function carriedOver({ resource, last, now }: Context): Draft {
 export function reportRefusal(refusal: Finding, world: Context): Reported {
   const { kafka, last } = world
   const group = kafka ? groupRecordOf([], { ...world, kafka }) : last?.group
-  const draft = { ...carriedOver(world), seats: [], seated: '0/0', group: group && { ...group, generation: undefined } }
+  const draft = {
+    ...carriedOver(world),
+    seats: [],
+    seated: '0/0',
+    spares: undefined,
+    commands: undefined,
+    group: group && { ...group, generation: undefined },
+  }
   return { ...conclude(draft, [refusal], undefined, world), wakeInMs: pace.resting }
 }
 
@@ -58,8 +75,14 @@ export function reportUnobserved(world: Context): Reported {
   const seats = entries
     .filter(({ wantedBy, before }) => wantedBy || before)
     .map(({ name, instanceId, before }) => ({ ...(before ?? { pod: name, instanceId }), state: 'Unknown' as const }))
-  const seated = `?/${entries.filter(({ wantedBy }) => wantedBy).length}`
-  const draft = { ...carriedOver(world), seats, seated, unobservedSince: world.last?.unobservedSince ?? world.now }
+  const seated = `?/${entries.filter(({ wantedBy, spare }) => wantedBy && !spare).length}`
+  const draft = {
+    ...carriedOver(world),
+    seats,
+    seated,
+    spares: world.last?.spares?.replace(/^\d+/, '?'),
+    unobservedSince: world.last?.unobservedSince ?? world.now,
+  }
   const findings = injectionFindings(missedInjections(entries, world))
   return { ...conclude(draft, findings, undefined, world), wakeInMs: pace.troubled }
 }
@@ -69,16 +92,19 @@ function paceOf(seats: Recorded[], world: Observed): number {
   const { state, members } = world.kafka
   const changing =
     (['Held', 'Restarting', 'Starting', 'Leaving'] as const).some((each) => states.has(each)) ||
-    seats.some(({ verdict }) => verdict.reason === 'MayReopen' || verdict.reason === 'Patience') ||
+    seats.some(({ verdict }) => ['MayReopen', 'Patience', 'HandingOver'].includes(verdict.reason)) ||
+    seats.some(({ seat }) => seat.joined && seat.pod?.shutGates.includes(world.resource.name)) ||
+    seats.some(({ seat }) => seat.coveredBy && seat.parkedAt !== undefined) ||
     namedSets(world).some(({ rolling }) => rolling) ||
     (members.length > 0 && state !== 'Stable')
   if (changing) return pace.changing
-  return [...states].some((each) => each !== 'Seated') || world.last?.unowned?.since ? pace.troubled : pace.resting
+  const troubled = [...states].some((each) => each !== 'Seated' && each !== 'Parked')
+  return troubled || world.last?.unowned?.since || world.last?.commands ? pace.troubled : pace.resting
 }
 
 export function report(
   group: Group,
-  { decisions, hidden, reinjection }: { decisions: Decision[]; hidden: HiddenWork; reinjection: Reinjection },
+  { decisions, hidden, reinjection, covers, commands }: Decided,
   world: Observed,
 ): Reported {
   const { resource, last, now } = world
@@ -87,7 +113,8 @@ export function report(
   const tally = tallyRebalances(notices, group, hidden.unowned !== undefined, world)
 
   const seats = all.filter(isListed)
-  const wanted = seats.filter(({ seat }) => seat.wantedBy)
+  const wanted = seats.filter(({ seat }) => seat.wantedBy && !seat.spare)
+  const spares = seats.filter(({ seat }) => seat.spare)
   const occupied = seats.filter(({ seat }) => seat.members.length > 0)
   const timeouts = occupied.flatMap(({ record }) => record.sessionTimeoutMs ?? [])
   const occupants = new Set(occupied.map(({ seat }) => seat.name))
@@ -97,6 +124,10 @@ export function report(
   const draft: Draft = {
     observedGeneration: resource.generation,
     seated: `${wanted.filter(({ seat }) => seat.joined || seat.situation.is === 'Covered').length}/${wanted.length}`,
+    spares:
+      spares.length > 0
+        ? `${spares.filter(({ record }) => record.state === 'Parked').length}/${spares.length}`
+        : undefined,
     sizing: group.timeout.sizing,
     sessionTimeoutMs: group.timeout.sessionTimeoutMs,
     unobservedSince: undefined,
@@ -107,6 +138,7 @@ export function report(
     recentRebalances: tally.recentRebalances,
     group: Object.assign(group.record, { generation: tally.generation, pending: tally.pending }),
     seats: fitted(seats),
+    commands,
     released: released?.length ? released : undefined,
     unowned: hidden.unowned,
     misassigned: hidden.misassigned,
@@ -115,6 +147,7 @@ export function report(
   const findings = [
     ...injectionFindings(reinjection),
     ...seatFindings(seats, world),
+    ...spareFindings(group.seats, covers, world),
     ...groupFindings(draft, group, world),
   ]
   const { status, notices: changes } = conclude(draft, findings, progressOf(seats, world), world)

@@ -1,7 +1,6 @@
-import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
 import type { Address } from '../../protocol/address.ts'
 import type { Logger } from '../log.ts'
+import { type StateFile, stateFile } from '../state-file.ts'
 
 export interface StoredPorts {
   /** The one that Kafka named last is last. */
@@ -10,49 +9,10 @@ export interface StoredPorts {
   retired: number[]
 }
 
-export interface PortStore {
-  load(): StoredPorts
-  save(ports: StoredPorts): void
-}
+export type PortStore = StateFile<StoredPorts>
 
-const none: StoredPorts = { brokers: [], retired: [] }
-
-/** Keeps the ports in a file of the directory. With no directory they last as long as the process. */
-export function portStore(dir: string | undefined, log: Logger): PortStore {
-  if (dir === undefined) return { load: () => none, save() {} }
-  try {
-    mkdirSync(dir, { recursive: true })
-    accessSync(dir, constants.W_OK)
-  } catch (error) {
-    throw new Error(
-      `Cannot write to ${dir} (${(error as NodeJS.ErrnoException).code}). Give --state-dir a writable directory.`,
-    )
-  }
-  const file = join(dir, 'broker-ports.json')
-  // The app is better served by a sidecar with no memory than by none, so neither failure is fatal.
-  const warn = (what: string, error: unknown): void =>
-    log.problem(
-      `Cannot ${what} ${file}: ${(error as Error).message}. An app that outlives the sidecar may need a restart.`,
-    )
-  return {
-    load() {
-      try {
-        return existsSync(file) ? checked(JSON.parse(readFileSync(file, 'utf8'))) : none
-      } catch (error) {
-        warn('read', error)
-        return none
-      }
-    },
-    save(ports) {
-      try {
-        writeFileSync(`${file}.new`, JSON.stringify(ports))
-        renameSync(`${file}.new`, file)
-      } catch (error) {
-        warn('write', error)
-      }
-    },
-  }
-}
+export const portStore = (dir: string | undefined, log: Logger): PortStore =>
+  stateFile({ name: 'broker-ports.json', empty: { brokers: [], retired: [] }, checked }, dir, log)
 
 const isPort = (port: number): boolean => Number.isInteger(port) && port > 0 && port < 65_536
 

@@ -25,13 +25,24 @@ export function slotOf(baseId: string, instanceId: string | null): number | unde
 /**
  * Kafka gives a returning member the old assignment whatever it now subscribes to, so a consumer must return to
  * the seat that is most like it. Any waiting seat is better than a new one, which would stall the group until the
- * waiting one expired.
+ * waiting one expired. A slot is not ready while another pod is still letting go of it.
  */
-export function chooseSlot(wanted: Interest, occupants: Occupant[], isFree: (slot: number) => boolean): number {
+export function chooseSlot(
+  wanted: Interest,
+  occupants: Occupant[],
+  isFree: (slot: number) => boolean,
+  isReady: (slot: number) => boolean = () => true,
+): number {
   const [best] = occupants
     .filter(({ slot }) => isFree(slot))
     .map((seat) => ({ slot: seat.slot, likeness: likeness(wanted, seat), namesake: seat.clientId === wanted.clientId }))
-    .toSorted((a, b) => b.likeness - a.likeness || Number(b.namesake) - Number(a.namesake) || a.slot - b.slot)
+    .toSorted(
+      (a, b) =>
+        b.likeness - a.likeness ||
+        Number(b.namesake) - Number(a.namesake) ||
+        Number(isReady(b.slot)) - Number(isReady(a.slot)) ||
+        a.slot - b.slot,
+    )
   if (best) return best.slot
   let slot = 0
   while (!isFree(slot)) slot++

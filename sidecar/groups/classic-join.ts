@@ -1,7 +1,7 @@
-import { heartbeat, joinGroup } from '../../protocol/apis/index.ts'
+import { heartbeat, type joinGroup } from '../../protocol/apis/index.ts'
 import { ErrorCode } from '../../protocol/error-codes.ts'
 import { instanceIdOf } from './choose-slot.ts'
-import { type Call, intercept, type Verdict } from './interceptor.ts'
+import { type Call, notYet, type Rule, type Verdict } from './interceptor.ts'
 import { classicOccupants } from './occupants.ts'
 import type { Slot } from './slot.ts'
 import { giveUpSeat, isSameTopics, subscriptionOf } from './subscriptions.ts'
@@ -11,7 +11,8 @@ type Join = Call<typeof joinGroup>
 /** These compute an assignment and do nothing else, in every client. */
 const pureAssignors = ['range', 'roundrobin', 'sticky', 'cooperative-sticky']
 
-export const classicJoin = intercept(joinGroup, (call) => (call.body.memberId === '' ? joinAfresh(call) : rejoin(call)))
+export const classicJoin: Rule<typeof joinGroup> = (call) =>
+  call.body.memberId === '' ? joinAfresh(call) : rejoin(call)
 
 function rejoin(call: Join): Verdict<typeof joinGroup> | Promise<Verdict<typeof joinGroup>> {
   const { body, group, link } = call
@@ -34,9 +35,12 @@ function rejoin(call: Join): Verdict<typeof joinGroup> | Promise<Verdict<typeof 
 async function joinAfresh(call: Join): Promise<Verdict<typeof joinGroup>> {
   const { body, clientId, group, link } = call
   const { topics } = subscriptionOf(body)
-  const occupants = await classicOccupants(link, group.id, group.pod.instanceId)
-  const slot = group.claim(link, { topics, clientId }, occupants)
-  const last = occupants.find((each) => instanceIdOf(group.pod.instanceId, each.slot) === slot.instanceId)
+  const { seat } = group
+  if (seat === null) return notYet
+  const occupants = await classicOccupants(link, group.id, seat)
+  const slot = group.claim(seat, link, { topics, clientId }, occupants)
+  if (!slot) return notYet
+  const last = occupants.find((each) => instanceIdOf(seat, each.slot) === slot.instanceId)
   const topicsBefore = last?.guessed === false ? last.topics : slot.topics
   let errorCode = await obstacle(call, slot)
   if (errorCode === ErrorCode.NONE && last && topicsBefore && !isSameTopics(topicsBefore, topics)) {

@@ -1,18 +1,21 @@
 // KIP-848, where one request joins, heartbeats and leaves, told apart by its epoch.
 import { consumerGroupHeartbeat as api } from '../../protocol/apis/index.ts'
 import { ErrorCode } from '../../protocol/error-codes.ts'
-import { type Call, intercept, type Verdict } from './interceptor.ts'
+import { instanceIdOf } from './choose-slot.ts'
+import { type Call, notYet, type Rule, type Verdict } from './interceptor.ts'
 import { consumerOccupants, topicsAndPattern } from './occupants.ts'
 import type { Slot } from './slot.ts'
 
-const Epoch = { join: 0, leave: -1, leaveAndKeepSeat: -2 }
+export const Epoch = { join: 0, leave: -1, leaveAndKeepSeat: -2 }
 
 type Beat = Call<typeof api>
 
-export const consumerHeartbeat = intercept(api, async (call) => {
-  const { body, group, link } = call
+export const consumerHeartbeat: Rule<typeof api> = async (call) => {
+  const { body, group, standby, link } = call
   if (body.memberEpoch === Epoch.join) return join(call)
   const slot = group.slotOfMember(body.memberId) ?? (await adopt(call))
+  // The broker may still have this member, in a seat that the pod has let go of.
+  if (!slot && standby.active) return asStranger(call)
   if (!slot) return { forward: { ...body, instanceId: null, memberEpoch: Math.max(body.memberEpoch, Epoch.leave) } }
   if (body.memberEpoch < 0) return leave(call, slot)
   slot.bind(link)
@@ -20,10 +23,17 @@ export const consumerHeartbeat = intercept(api, async (call) => {
     forward: { ...body, instanceId: slot.instanceId },
     onResponse: ({ errorCode }) => slot.heard(errorCode, link),
   }
+}
+
+/** One that leaves has left, and any other must join again. */
+export const asStranger = ({ body: { memberId, memberEpoch } }: Beat): Verdict<typeof api> => ({
+  answer: memberEpoch < 0 ? { memberId, memberEpoch } : { errorCode: ErrorCode.UNKNOWN_MEMBER_ID },
 })
 
 async function adopt({ body, group, link }: Beat): Promise<Slot | undefined> {
-  const occupants = await consumerOccupants(link, group.id, group.pod.instanceId)
+  const { seat } = group
+  const occupants = seat === null ? [] : await consumerOccupants(link, group.id, seat)
+  if (seat !== group.seat) return undefined
   return group.adopt(occupants.find(({ memberId }) => memberId === body.memberId)?.slot, body.memberId)
 }
 
@@ -42,17 +52,20 @@ function leave(call: Beat, slot: Slot): Verdict<typeof api> {
 }
 
 async function join(call: Beat): Promise<Verdict<typeof api>> {
-  const { body, clientId, group, link } = call
-  const slot =
-    group.slotOfMember(body.memberId) ??
-    group.claim(
-      link,
-      { topics: topicsAndPattern(body), clientId },
-      await consumerOccupants(link, group.id, group.pod.instanceId),
-    )
+  const { body, clientId, group, standby, link } = call
+  const { seat } = group
+  if (seat === null) return notYet
+  const known = group.slotOfMember(body.memberId)
+  const occupants =
+    known && (known.member?.confirmed || !standby.active) ? [] : await consumerOccupants(link, group.id, seat)
+  const slot = known ?? group.claim(seat, link, { topics: topicsAndPattern(body), clientId }, occupants)
+  if (!slot) return notYet
   slot.bind(link)
   slot.dropLeave()
-  const errorCode = await vacate(call, slot)
+  // A pod that lets go says nothing to the broker, and one that has crashed cannot.
+  const other = standby.active ? occupants.find((each) => instanceIdOf(seat, each.slot) === slot.instanceId) : undefined
+  const last = slot.member?.confirmed || !other ? slot.member : { id: other.memberId, confirmed: false }
+  const errorCode = await vacate(call, slot, last)
   if (errorCode !== ErrorCode.NONE) {
     if (errorCode === ErrorCode.FENCED_INSTANCE_ID) group.note('fenced', slot)
     slot.heard(errorCode, link)
@@ -78,8 +91,7 @@ async function join(call: Beat): Promise<Verdict<typeof api>> {
 }
 
 /** Leaves for the slot's last member, which a crash kept from doing so. The answer also says if it was fenced. */
-async function vacate(call: Beat, slot: Slot): Promise<number> {
-  const { member } = slot
+async function vacate(call: Beat, slot: Slot, member: Slot['member']): Promise<number> {
   if (!member?.id) return ErrorCode.NONE
   const { errorCode } = await leaveFor(call, slot, member.id, Epoch.leaveAndKeepSeat)
   const gone = errorCode === ErrorCode.UNKNOWN_MEMBER_ID || errorCode === ErrorCode.GROUP_ID_NOT_FOUND

@@ -1,7 +1,9 @@
 import type { Api, RequestInput, RequestOf, ResponseInput, ResponseOf } from '../../protocol/api.ts'
+import { ErrorCode } from '../../protocol/error-codes.ts'
 import { frame } from '../../protocol/frames.ts'
 import { decodeRequest, decodeResponse, encodeRequest, encodeResponse } from '../../protocol/messages.ts'
 import type { Handling, Link } from '../relay/link.ts'
+import type { Standby } from '../spares/standby.ts'
 import type { Group } from './group.ts'
 
 export interface Call<A extends Api> {
@@ -9,6 +11,7 @@ export interface Call<A extends Api> {
   version: number
   clientId: string | null
   group: Group
+  standby: Standby
   link: Link
 }
 
@@ -24,22 +27,23 @@ export type Verdict<A extends Api> =
     }
   | undefined
 
+/** What becomes of one kind of group request. It sees no bytes, so the simulator runs it too. */
+export type Rule<A extends Api> = (call: Call<A>) => Verdict<A> | Promise<Verdict<A>>
+
+/** For a join that has no slot to take just now. Every client tries again. */
+export const notYet = { answer: { errorCode: ErrorCode.COORDINATOR_LOAD_IN_PROGRESS } }
+
 export interface Interceptor {
   api: Api
-  /** The rule alone, for a simulation that has no bytes. */
-  decide(call: never): unknown
-  handle(payload: Buffer, group: Group, link: Link): Promise<Handling>
+  handle(payload: Buffer, standby: Standby, link: Link): Promise<Handling>
 }
 
-/** Does the decoding and encoding around a rule for one group request. */
-export function intercept<A extends Api>(
-  api: A,
-  decide: (call: Call<A>) => Verdict<A> | Promise<Verdict<A>>,
-): Interceptor {
-  async function handle(payload: Buffer, group: Group, link: Link): Promise<Handling> {
+/** Does the decoding and encoding around a rule. */
+export function intercept<A extends Api>(api: A, decide: Rule<A>): Interceptor {
+  async function handle(payload: Buffer, standby: Standby, link: Link): Promise<Handling> {
     const { header, body } = decodeRequest(api, payload)
     const { apiVersion: version, correlationId, clientId } = header
-    const verdict = await decide({ body, version, clientId, group, link })
+    const verdict = await decide({ body, version, clientId, group: standby.group, standby, link })
     if (!verdict) return { forward: frame(payload) }
     if ('answer' in verdict) return { answer: encodeResponse(api, version, { correlationId }, verdict.answer) }
     const raised = Math.max(version, verdict.atLeast ?? 0)
@@ -52,5 +56,5 @@ export function intercept<A extends Api>(
       },
     }
   }
-  return { api, decide, handle }
+  return { api, handle }
 }

@@ -29,9 +29,30 @@ export interface SlotHost {
   changed(): void
 }
 
+/** Newer requests name a topic by its id alone, and then it is left out. */
+export interface Partition {
+  topic?: string
+  partition: number
+}
+
+/** What a consumer has said of itself and been given. After the sidecar's restart it is unknown until the next join. */
+export interface Session {
+  clientId?: string | null
+  assignor?: string
+  /** The client's own. */
+  sessionTimeoutMs?: number
+  rebalanceTimeoutMs?: number
+  partitions?: Partition[]
+  /** Its last cooperative assignment took partitions away. They go to nobody until it has joined again. */
+  owesRound?: boolean
+}
+
 /** One instance id, and the consumer of this pod that uses it. */
 export class Slot {
+  /** The base id. */
+  readonly seat: string
   readonly instanceId: string
+  readonly session: Session = {}
   /** What its classic member last subscribed to. */
   topics: string[] | undefined
   /** Its member may have inherited an assignment that was made for other topics. The next sync will tell. */
@@ -44,9 +65,11 @@ export class Slot {
   #state: SlotState = 'Disconnected'
   #member: SlotMember | undefined
   #link: Link | undefined
+  #lastLink: Link | undefined
   #cancelLeave: (() => void) | undefined
 
-  constructor(instanceId: string, host: SlotHost) {
+  constructor(seat: string, instanceId: string, host: SlotHost) {
+    this.seat = seat
     this.instanceId = instanceId
     this.#host = host
   }
@@ -65,6 +88,21 @@ export class Slot {
     this.#host.changed()
   }
 
+  /** Its consumer's open connection to the coordinator. */
+  get link(): Link | undefined {
+    return this.#link
+  }
+
+  /** Whether its consumer may still be reading. */
+  get inUse(): boolean {
+    return this.#state === 'Connected' || this.#state === 'Disconnected'
+  }
+
+  /** The connection that its consumer used last, which may have closed. */
+  get lastLink(): Link | undefined {
+    return this.#lastLink
+  }
+
   get free(): boolean {
     return !this.#link?.open
   }
@@ -74,13 +112,10 @@ export class Slot {
     return this.free && this.#member?.confirmed === true && this.#member.id !== memberId
   }
 
-  isBoundTo(link: Link): boolean {
-    return this.#link === link
-  }
-
   bind(link: Link): void {
     if (this.#link === link) return
     this.#become('Connected', link)
+    this.#lastLink = link
     link.onClose(() => this.#link === link && this.#become('Disconnected'))
   }
 

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises'
 import { isIP } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type ConnectionOptions, connect } from 'node:tls'
-import { type Report, readToSidecar, type ToOperator, type ToSidecar } from '../../channel/messages.ts'
+import { type Command, type Report, readToSidecar, type ToOperator, type ToSidecar } from '../../channel/messages.ts'
 import { Peer, reportSpacingMs } from '../../channel/peer.ts'
 import { type Address, formatAddress } from '../../protocol/address.ts'
 import type { Logger } from '../log.ts'
@@ -19,6 +19,7 @@ export interface OperatorOptions {
 export interface Reporting extends OperatorOptions {
   stateDir?: string
   report: () => Report
+  obey: (command: Command) => void
   log: Logger
   pingMs?: number
   backoffMs?: (failures: number) => number
@@ -37,7 +38,7 @@ const steadyMs = 10_000
 export const backoffMs = (failures: number, random = Math.random()): number =>
   Math.min(60_000, 500 * 1.5 ** failures) * (0.5 + random / 2)
 
-/** Keeps the operator told of the pod's slots. Nothing waits for it, and it throws nothing. */
+/** Keeps the operator told of the pod's slots, and takes its commands. Nothing waits for it, and it throws nothing. */
 export class Reporter {
   readonly #reporting: Reporting
   readonly #trust: Trust
@@ -141,6 +142,9 @@ export class Reporter {
         this.#trust
           .learn(message.authorities)
           .catch((error) => log.problem(`Cannot store the operator's CA in --state-dir: ${error.message}`))
+        return
+      case 'command':
+        this.#reporting.obey(message.command)
         return
       case 'refusal':
         throw new Error(`Refused as ${message.reason}`)

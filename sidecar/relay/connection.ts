@@ -2,6 +2,7 @@ import type { OnReadOpts, Socket } from 'node:net'
 import type { Logger } from '../log.ts'
 import type { Tally } from '../metrics.ts'
 import { ConnectionClosed, Conversation, type Treat } from './conversation.ts'
+import type { Link } from './link.ts'
 import { Claim, type Memory } from './memory.ts'
 import { PlainReadBuffers, type ReadBuffers, TlsReadBuffers } from './read-buffers.ts'
 
@@ -20,6 +21,7 @@ export interface Services {
   tls: boolean
   memory: Memory
   treat: Treat
+  opened(link: Link): void
   log: Logger
   tally: Tally
 }
@@ -62,7 +64,8 @@ class Connection {
   #brokerGone = false
   #brokerPaused = false
 
-  constructor(app: Socket, broker: Socket, { route, buffers, claim }: Parts, { treat, log, tally }: Services) {
+  constructor(app: Socket, broker: Socket, { route, buffers, claim }: Parts, services: Services) {
+    const { treat, log, tally } = services
     this.#app = app
     this.#broker = broker
     this.#buffers = buffers
@@ -79,10 +82,12 @@ class Connection {
           tally.protocolErrors[side]++
           log.problem(`Closed a connection: ${(error as Error).message}.`, { side })
         }
+        this.#conversation.close()
         app.destroy()
         broker.destroy()
       },
     })
+    services.opened(this.#conversation)
     app.on('data', (chunk: Buffer) => this.#fromApp(chunk))
     app.on('close', () => {
       this.#appGone = true
@@ -133,7 +138,7 @@ class Connection {
     // What one side sent before it closed still reaches the other: a last commit, or records with acks=0.
     if (this.#brokerGone && !responses.waiting) finish(this.#app)
     if (this.#appGone && !requests.waiting) finish(this.#broker)
-    if (this.#appGone) this.#conversation.close()
+    if (this.#appGone) this.#conversation.close(true)
   }
 }
 

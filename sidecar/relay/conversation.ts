@@ -14,7 +14,7 @@ const maxRequestBytes = 256 << 20
 const maxOwed = 1024
 const ownHeader = { correlationId: -1, clientId: 'seatkeeper' }
 
-export type Treat = (head: Buffer, size: number) => Treatment
+export type Treat = (head: Buffer, size: number, link: Link) => Treatment
 
 export interface Ends {
   toApp(bytes: Buffer): void
@@ -29,6 +29,7 @@ export interface Ends {
 /** The protocol on one connection, with no sockets: bytes in, bytes out, and every response in its turn. */
 export class Conversation implements Link {
   open = true
+  hungUp = false
   readonly requests: FrameStream
   readonly responses: FrameStream
   readonly #ends: Ends
@@ -38,6 +39,7 @@ export class Conversation implements Link {
   readonly #unsent: (() => void)[] = []
   readonly #unanswered = new Set<(error: Error) => void>()
   readonly #closeListeners: (() => void)[] = []
+  #onNextRequest?: () => void
 
   constructor(treat: Treat, ends: Ends) {
     this.#treat = treat
@@ -48,6 +50,7 @@ export class Conversation implements Link {
       route: (head, size) => this.#route(head, size),
       pass: ends.toBroker,
       boundary: () => this.#sendOwnRequests(),
+      backedUp: () => this.#onNextRequest?.(),
       resumed: ends.resumed,
       failed: (error) => ends.failed('app', error),
     })
@@ -56,7 +59,7 @@ export class Conversation implements Link {
       checkSize: checkResponseSize,
       route: (head, size) => this.#owed.route(head, size),
       admit: ends.admit,
-      pass: ends.toApp,
+      pass: (bytes) => this.#owed.dropping || ends.toApp(bytes),
       boundary: () => this.#sendOwnAnswers(),
       resumed: ends.resumed,
       failed: (error) => ends.failed('broker', error),
@@ -65,7 +68,7 @@ export class Conversation implements Link {
 
   /** Whether more requests should be read. */
   get hungry(): boolean {
-    return !this.requests.waiting && this.#owed.count < maxOwed
+    return !this.requests.backedUp && this.#owed.count < maxOwed
   }
 
   ask<A extends Api>(api: A, apiVersion: number, body: RequestInput<A>): Promise<ResponseOf<A>> {
@@ -90,7 +93,19 @@ export class Conversation implements Link {
     else listener()
   }
 
-  close(): void {
+  onNextRequest(listener: () => void): void {
+    this.#onNextRequest = listener
+    if (this.requests.backedUp) listener()
+  }
+
+  answerEarly(correlationId: number, answer: Buffer): boolean {
+    if (!this.#owed.preempt(correlationId, answer)) return false
+    if (this.responses.idle) this.#sendOwnAnswers()
+    return true
+  }
+
+  close(byApp = false): void {
+    this.hungUp ||= this.open && byApp
     this.open = false
     for (const listener of this.#closeListeners.splice(0)) listener()
     for (const reject of this.#unanswered) reject(new ConnectionClosed())
@@ -99,7 +114,7 @@ export class Conversation implements Link {
   #route(head: Buffer, size: number): Consumer | undefined {
     if (this.#sasl.isRawToken(head)) return void this.#owed.add({})
     this.#sendOwnRequests()
-    const treatment = this.#treat(head, size)
+    const treatment = this.#treat(head, size, this)
     const correlationId = head.readInt32BE(4)
     if (treatment.kind === 'stream') this.#await(correlationId, treatment.rewrite)
     if (treatment.kind !== 'read') return undefined
@@ -107,6 +122,7 @@ export class Conversation implements Link {
   }
 
   #carryOut(correlationId: number, handling: Handling): void {
+    this.#onNextRequest = undefined
     if ('answer' in handling) {
       this.#owed.add(handling)
       if (this.responses.idle) this.#sendOwnAnswers()

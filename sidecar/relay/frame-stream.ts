@@ -17,6 +17,8 @@ export interface FrameSink {
   pass(bytes: Buffer): void
   /** A frame is over, and the next has not begun. */
   boundary(): void
+  /** More has arrived while the stream stands still. */
+  backedUp?(): void
   /** The stream has caught up after standing still. */
   resumed(): void
   failed(error: unknown): void
@@ -39,6 +41,11 @@ export class FrameStream {
   /** Whether a consumer is at work. The source should pause, since what it feeds is kept until then. */
   get waiting(): boolean {
     return this.#state === 'waiting'
+  }
+
+  /** Whether something waits behind the frame that a consumer is at work on. */
+  get backedUp(): boolean {
+    return this.waiting && this.#backlog.length > 0
   }
 
   /** Whether part of a frame has been passed on, so that nothing else may be written to its destination. */
@@ -74,6 +81,7 @@ export class FrameStream {
       this.#fail(error)
     }
     this.#backlog = rest.length === 0 || this.#state === 'failed' ? nothing : Buffer.from(rest)
+    if (this.backedUp) this.#sink.backedUp?.()
   }
 
   #step(bytes: Buffer): number {

@@ -5,11 +5,13 @@ import type { Consumer } from './frame-stream.ts'
 const maxCollectedBytes = 100 << 20
 
 /** A raw SASL token has no correlation id. With no consumer, the response is streamed. */
-type FromBroker = { correlationId?: number; consume?: Consumer }
+type FromBroker = { correlationId?: number; consume?: Consumer; unwanted?: true }
 type Owed = FromBroker | { answer: Buffer }
 
 /** What a connection still owes, in the order of the requests, which is the order that Kafka promises. */
 export class Responses {
+  /** Whether the response that was routed last is to be dropped. */
+  dropping = false
   readonly #owed: Owed[] = []
 
   get count(): number {
@@ -22,10 +24,24 @@ export class Responses {
 
   /** Takes the sidecar's own next answer, if no response of the broker is due before it. */
   takeAnswer(): Buffer | undefined {
-    const next = this.#owed[0]
+    const at = this.#nextForApp()
+    const next = this.#owed[at]
     if (!next || !('answer' in next)) return undefined
-    this.#owed.shift()
+    this.#owed.splice(at, 1)
     return next.answer
+  }
+
+  /** Puts an answer in place of the broker's response, if that is the next for the app. */
+  preempt(correlationId: number, answer: Buffer): boolean {
+    const at = this.#nextForApp()
+    const next = this.#owed[at]
+    if (!next || 'answer' in next || next.correlationId !== correlationId) return false
+    this.#owed.splice(at, 1, { correlationId, unwanted: true }, { answer })
+    return true
+  }
+
+  #nextForApp(): number {
+    return this.#owed.findIndex((owed) => !('unwanted' in owed))
   }
 
   /** Matches the start of a broker's response with its request. */
@@ -38,6 +54,7 @@ export class Responses {
     if (next.consume && size > maxCollectedBytes) {
       throw new ProtocolError(`a response of ${size} bytes is over the ${maxCollectedBytes} that can be rewritten`)
     }
+    this.dropping = next.unwanted === true
     return next.consume
   }
 }

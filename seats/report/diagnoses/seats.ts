@@ -3,6 +3,7 @@ import type { Observed } from '../../model/context.ts'
 import { formatDuration } from '../../model/duration.ts'
 import { crashLoop, notCreated } from '../../observe/obstacles.ts'
 import { namedSets } from '../../observe/roster.ts'
+import { homeSituationOf, isFailing } from '../../observe/situation.ts'
 import type { Recorded } from '../seat-record.ts'
 import { about, type Finding } from './finding.ts'
 
@@ -12,6 +13,12 @@ export const twoStepWay =
 const named = (seats: Recorded[], test: (seat: Recorded) => unknown): string[] =>
   seats.filter(test).map(({ seat }) => seat.name)
 
+/** A cover hides nothing of what is wrong with the seat's own pod. */
+function stateAtHome({ seat: { situation }, record: { state } }: Recorded): Recorded['record']['state'] {
+  if (state !== 'Covered' || !isFailing(situation)) return state
+  return homeSituationOf(situation).is === 'Blocked' ? 'Blocked' : 'NoMember'
+}
+
 /** Kafka refuses a member that shares no assignor with the group, and shows nothing of it. */
 function assignorHint(world: Observed): string {
   const { assignor } = world.kafka
@@ -20,7 +27,10 @@ function assignorHint(world: Observed): string {
 }
 
 function blockedFindings(seats: Recorded[], world: Observed): Finding[] {
-  const blocked = seats.filter(({ record }) => record.state === 'Blocked').map(({ seat }) => seat)
+  const blocked = seats.filter((each) => stateAtHome(each) === 'Blocked').map(({ seat }) => seat)
+  const sequel = blocked.every(({ spare, coveredBy }) => spare || coveredBy)
+    ? 'Every partition is read meanwhile, but no spare is left for the next pod.'
+    : 'Its partitions go to the others after spec.patience.'
   const has = (wanted: string): boolean => blocked.some(({ obstacle }) => obstacle === wanted)
   const where = has(notCreated)
     ? 'The API server probably refuses the pod, for a ResourceQuota, a LimitRange, a missing service account or an admission policy, which also judge what Seatkeeper injects. See kubectl describe statefulset.'
@@ -29,28 +39,27 @@ function blockedFindings(seats: Recorded[], world: Observed): Finding[] {
     blocked.map(({ name, obstacle }) => `${name} (${obstacle})`),
     'Stalled',
     'ReplacementBlocked',
-    (pods) =>
-      `${pods} cannot start. ${where} Its partitions go to the others after spec.patience.${has(crashLoop) ? assignorHint(world) : ''}`,
+    (pods) => `${pods} cannot start. ${where} ${sequel}${has(crashLoop) ? assignorHint(world) : ''}`,
   )
 }
 
 function absenceFindings(seats: Recorded[], world: Observed): Finding[] {
   const { spec } = world.resource
   const names = variableNames(spec)
-  const absent = seats.filter(({ record }) => record.state === 'NoMember')
+  const absent = seats.filter((each) => stateAtHome(each) === 'NoMember')
   const staticFix =
     spec.mode === 'Env'
       ? `Pass ${names.instanceId} to the client as group.instance.id, or set spec.mode to Proxy.`
       : `They bypass the sidecar: make the client connect to ${names.bootstrapServers}.`
   return [
     ...about(
-      named(absent, ({ seat }) => seat.situation.is === 'Dynamic'),
+      named(absent, ({ seat }) => homeSituationOf(seat.situation).is === 'Dynamic'),
       'Stalled',
       'NotStatic',
       (pods) => `Members of ${pods} have no instance id. ${staticFix}`,
     ),
     ...about(
-      named(absent, ({ seat }) => seat.situation.is !== 'Dynamic'),
+      named(absent, ({ seat }) => homeSituationOf(seat.situation).is !== 'Dynamic'),
       'Stalled',
       'NoMember',
       (pods) =>

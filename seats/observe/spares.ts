@@ -1,0 +1,59 @@
+import { sidecarName } from '../admission/sidecar-container.ts'
+import type { Context } from '../model/context.ts'
+import { isSpareOrdinal } from '../model/workload.ts'
+import type { Entry } from './roster.ts'
+import { type Home, isRunning } from './runs.ts'
+
+export interface Parking {
+  /** It is a spare whose consumers are parked or cover a seat. */
+  standsBy: boolean
+  /** Since when it has had parked consumers and no seat. */
+  parkedAt?: number
+  /** Since when its ordinal has been a spare's, and its sidecar has not reported. */
+  silentSince?: number
+}
+
+/** Kafka Streams reads its own data from every assignment, so it cannot be parked. */
+export const isStreams = ({ kafka, last }: Context): boolean => (kafka?.assignor ?? last?.group?.assignor) === 'stream'
+
+export const sparesWanted = (world: Context): number => (isStreams(world) ? 0 : world.resource.spec.spares)
+
+const hasSpareOrdinal = ({ wantedBy, ordinal }: Entry, world: Context): boolean =>
+  wantedBy !== undefined && isSpareOrdinal(wantedBy, ordinal, sparesWanted(world))
+
+/** Whether the pod is told to hold a seat that is not its own. */
+export const isCovering = ({ command, instanceId }: Pick<Entry, 'command' | 'instanceId'>): boolean =>
+  command?.seat !== undefined && command.seat !== instanceId
+
+/** A pod that cannot be told to let go stays a seat, and one that covers stays a spare until it has handed back. */
+export function markSpares(entries: Iterable<Entry>, world: Context): void {
+  for (const entry of entries) {
+    const canLetGo = !world.resource.spec.suspend && world.reports.has(entry.pod?.uid ?? '')
+    const parks = hasSpareOrdinal(entry, world) && (entry.members.length === 0 || canLetGo)
+    entry.spare = parks || (entry.wantedBy !== undefined && entry.members.length === 0 && isCovering(entry))
+  }
+}
+
+function silenceOf(entry: Entry, { pod, slots }: Home, world: Context): number | undefined {
+  if (slots || !hasSpareOrdinal(entry, world)) return undefined
+  const running = pod?.initContainers.some(({ name, state }) => name === sidecarName && state === 'running')
+  return entry.before?.silentSince ?? (running ? world.now : undefined)
+}
+
+export function parkingOf(entry: Entry, home: Home, world: Context): Parking {
+  const { before, spare } = entry
+  const { standby, slots } = home
+  const silentSince = silenceOf(entry, home, world)
+  // While the sidecar does not report, what it last said of this run stands.
+  if (!slots) {
+    const stood = before?.spare && !before.restart && isRunning(before.run, home)
+    return { standsBy: spare && stood === true, parkedAt: spare && stood ? before.parkedAt : undefined, silentSince }
+  }
+  const parked = standby !== undefined && standby.parked.length > 0
+  const covers = isCovering(entry) && !standby?.exited
+  const sameRun = isRunning(before?.run, home)
+  // A consumer that has let go, or has had its join answered, is away for a moment.
+  const standsBy = spare && (parked || covers)
+  const parkedAt = parked && standby.seat === null ? ((sameRun ? before?.parkedAt : undefined) ?? world.now) : undefined
+  return { standsBy, parkedAt }
+}

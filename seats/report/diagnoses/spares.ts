@@ -1,0 +1,34 @@
+import type { Covers } from '../../decide/covers.ts'
+import type { Observed } from '../../model/context.ts'
+import type { Seat } from '../../observe/seats.ts'
+import { isStreams } from '../../observe/spares.ts'
+import { about, type Finding } from './finding.ts'
+
+/** Longer than it takes every sidecar to find a new leader. */
+const unreachableMs = 30_000
+
+/** Why spares do not work. The group then does as it would without them. */
+export function spareFindings(seats: Seat[], { unfit }: Covers, world: Observed): Finding[] {
+  if (!(world.resource.spec.spares > 0)) return []
+  if (isStreams(world)) {
+    const message =
+      'Kafka Streams cannot be parked, so every pod is a seat. Set spec.spares to 0, and use num.standby.replicas.'
+    return [{ reason: 'SparesUnsupported', severity: 'Warning', message }]
+  }
+  return [
+    ...about(
+      seats.filter(({ silentSince = world.now }) => world.now - silentSince >= unreachableMs).map(({ name }) => name),
+      'Warning',
+      'SparesUnreachable',
+      (pods) =>
+        `The sidecar of ${pods} does not report, so that pod covers no seat. Let pods reach the operator's channel, on port 9444 by default. A pod from before the channel needs a restart.`,
+    ),
+    ...about(
+      unfit.map(({ name }) => name),
+      'Warning',
+      'SpareUnfit',
+      (pods) =>
+        `${pods} has other topics, other assignors or fewer consumers than a seat, so it does not cover that seat. This passes when a rollout that changes them is over. Otherwise give every pod the same consumers.`,
+    ),
+  ]
+}

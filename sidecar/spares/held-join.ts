@@ -1,0 +1,132 @@
+import type { ResponseInput } from '../../protocol/api.ts'
+import type { joinGroup } from '../../protocol/apis/index.ts'
+import { ErrorCode } from '../../protocol/error-codes.ts'
+import { type Call, notYet, type Rule, type Verdict } from '../groups/interceptor.ts'
+import { subscriptionOf } from '../groups/subscriptions.ts'
+import { isKafkajs } from './departure.ts'
+import { digestOf, parkedId, probe, probeMs } from './parking.ts'
+
+type Join = typeof joinGroup
+
+/** An app may not finish starting until its first join is answered. */
+export type Hold = 'None' | 'First' | 'Long'
+
+/** A home pod is about to get its seat back. A spare waits only in case it is needed just now. */
+const firstHoldMs = { home: 5000, spare: 1000 }
+/** No handover begins in the last part of a hold, since the join might be answered before the seat is free. */
+const lastPart = { share: 0.2, longestMs: 4000 }
+const firstRetryMs = 250
+
+/** Version 0 has one timeout for both purposes. */
+export const rebalanceTimeoutOf = ({ body, version }: Call<Join>): number =>
+  version === 0 ? body.sessionTimeoutMs : body.rebalanceTimeoutMs
+
+/** Some clients with a short rebalance timeout, such as sarama, give up on any request after 30 s. */
+function longestHoldMs(call: Call<Join>): number {
+  const limitMs = Math.min(rebalanceTimeoutOf(call), 300_000)
+  const patient = limitMs >= 120_000 || isKafkajs({ assignor: call.body.protocols[0]?.name })
+  return Math.max(Math.min(limitMs / 2, 20_000), patient ? limitMs - 5000 : 0)
+}
+
+/** With a high generation, an old cooperative leader would believe this consumer over the partitions' real owners. */
+export const localJoin = ({ body }: Call<Join>): ResponseInput<Join> => ({
+  generationId: 0,
+  protocolType: body.protocolType,
+  protocolName: body.protocols[0]?.name,
+  memberId: parkedId,
+  leader: 'seatkeeper',
+})
+
+/** One join of a parked consumer. It goes to the broker the moment that a seat is free, or else is answered here. */
+class HeldJoin {
+  readonly #call: Call<Join>
+  readonly #cancels: (() => void)[] = []
+  #over: boolean
+  /** It ends now, unless a seat is in prospect. */
+  #lapsed = false
+  #armed: boolean
+  #probeDue = true
+  #retryMs = firstRetryMs
+
+  constructor(call: Call<Join>, hold: Hold) {
+    const { standby, link } = call
+    this.#call = call
+    this.#over = hold === 'None'
+    this.#armed = hold === 'Long' || (hold === 'First' && standby.isHome)
+    const end = (): void => {
+      this.#over = true
+      standby.changes.fire()
+    }
+    this.#endAfter(longestHoldMs(call), end)
+    if (hold === 'First') {
+      this.#endAfter(firstHoldMs[standby.isHome ? 'home' : 'spare'], () => {
+        this.#lapsed = true
+      })
+    }
+    link.onNextRequest(end)
+  }
+
+  async run(joinAsMember: Rule<Join>): Promise<Verdict<Join>> {
+    const { body, group, standby, link } = this.#call
+    for (;;) {
+      const changed = standby.changes.next()
+      const offered = !this.#over && link.open && standby.offersSeat()
+      const verdict = offered ? await joinAsMember({ ...this.#call, body: { ...body, memberId: '' } }) : notYet
+      const errorCode = verdict === notYet ? await this.#probe(offered) : ErrorCode.NONE
+      if (verdict !== notYet || errorCode !== ErrorCode.NONE) {
+        standby.parking.unpark(link)
+        return verdict === notYet ? { answer: { errorCode } } : verdict
+      }
+      const over = this.#over || !link.open || group.pod.terminating || (this.#lapsed && !standby.awaitsSeat)
+      const assignors = body.protocols.map(({ name }) => name)
+      standby.parking.park(link, {
+        topics: digestOf(subscriptionOf(body).topics),
+        assignors,
+        armed: this.#armed && !over,
+      })
+      if (over) return { answer: localJoin(this.#call) }
+      await changed
+    }
+  }
+
+  stop(): void {
+    for (const cancel of this.#cancels) cancel()
+  }
+
+  /** A seat that was offered and could not be taken may mean that the coordinator has moved. */
+  async #probe(offered: boolean): Promise<number> {
+    const { group, link } = this.#call
+    if (!link.open || !(this.#probeDue || offered)) return ErrorCode.NONE
+    if (this.#probeDue) this.#after(probeMs, () => this.#probeAgain())
+    if (offered && this.#retryMs < probeMs) this.#after(this.#retryMs, () => {})
+    if (offered) this.#retryMs *= 2
+    this.#probeDue = false
+    return probe(link, group.id)
+  }
+
+  #probeAgain(): void {
+    this.#probeDue = true
+  }
+
+  #endAfter(ms: number, end: () => void): void {
+    this.#after(ms - Math.min(ms * lastPart.share, lastPart.longestMs), () => {
+      this.#armed = false
+    })
+    this.#after(ms, end)
+  }
+
+  #after(ms: number, ring: () => void): void {
+    const { group, standby } = this.#call
+    this.#cancels.push(
+      group.pod.after(ms, () => {
+        ring()
+        standby.changes.fire()
+      }),
+    )
+  }
+}
+
+export function holdJoin(call: Call<Join>, hold: Hold, joinAsMember: Rule<Join>): Promise<Verdict<Join>> {
+  const held = new HeldJoin(call, hold)
+  return held.run(joinAsMember).finally(() => held.stop())
+}
