@@ -48,6 +48,13 @@ export class Clock {
     return () => this.cancel(timer)
   }
 
+  /** Ends the run with an error that a promise has caught. */
+  fail(error: unknown): void {
+    this.after(0, () => {
+      throw error
+    })
+  }
+
   async run(ms: number): Promise<void> {
     await this.runUntil(() => false, ms, ms)
   }

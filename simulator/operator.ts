@@ -7,6 +7,7 @@ import { areRivals, claimantsOf } from '../seats/model/claims.ts'
 import type { Place } from '../seats/model/identity.ts'
 import type { Report } from '../seats/model/report.ts'
 import type { Status } from '../seats/model/status.ts'
+import type { Pod } from '../seats/model/workload.ts'
 import { plan } from '../seats/plan.ts'
 import { groupClientOf } from './group/admin.ts'
 import type { Change, Objects } from './kubernetes/api.ts'
@@ -74,6 +75,14 @@ export class Operator {
     for (const name of this.cache.resources.keys()) this.requeue(name, inMs)
   }
 
+  /** A sidecar has reported, or its connection has closed. */
+  hear({ uid }: Pod, report: Report | undefined): void {
+    if (report) this.reports.set(uid, report)
+    else if (!this.reports.delete(uid)) return
+    for (const name of this.cache.resources.keys()) this.#term?.controller.reported(`${this.namespace}/${name}`)
+    this.wake()
+  }
+
   protected requeue(name: string, inMs?: number): void {
     this.#term?.queue.add(`${this.namespace}/${name}`, inMs)
   }
@@ -119,8 +128,9 @@ export class Operator {
     const [oldest, ...others] = claimantsOf(this.namespace, place.statefulSet, [
       ...this.stage.api.objects.resources.values(),
     ])
+    const set = this.stage.api.objects.statefulSets.get(place.statefulSet)
     return this.running && oldest
-      ? injectionFor([oldest, ...others], place, { cluster: clusterName, now: this.now })
+      ? injectionFor([oldest, ...others], place, { cluster: clusterName, set, now: this.now })
       : undefined
   }
 
@@ -142,6 +152,7 @@ export class Operator {
         })),
       workload: async () => watched(),
       watched,
+      report: (podUid) => this.reports.get(podUid),
       podsAtGate: () => [...this.cache.pods.values()],
       webhookReady: () => this.running,
     }
@@ -163,6 +174,7 @@ export class Operator {
         return true
       })
     return {
+      command: (podUid, command) => this.stage.channel?.send(podUid, command),
       openGate: (key, action) => onPod(action, (kubelet) => kubelet.openGate(nameOf(key))),
       replacePod: (_, action) => onPod(action, (kubelet) => kubelet.delete()),
     }

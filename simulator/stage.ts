@@ -6,6 +6,7 @@ import { Api } from './kubernetes/api.ts'
 import type { Kubelet } from './kubernetes/kubelet.ts'
 import { SetController, type SetSpec } from './kubernetes/stateful-set.ts'
 import type { Cluster } from './kubernetes/template.ts'
+import type { Channel } from './proxy/sidecar.ts'
 import type { Random } from './random.ts'
 
 /** One namespace and one consumer group, in virtual time. */
@@ -15,6 +16,7 @@ export class Stage implements Cluster {
   readonly random: Random
   readonly broker: Broker
   readonly sets: SetController[] = []
+  channel?: Channel
   admit: (place: Place) => Injection | undefined = () => undefined
 
   constructor(random: Random, group: GroupShape) {
@@ -38,6 +40,7 @@ export class Stage implements Cluster {
   }
 
   get atRest(): boolean {
-    return this.sets.every(({ settled }) => settled) && this.broker.atRest
+    const inPlace = (): boolean => this.kubelets.every(({ sidecar }) => sidecar?.inPlace ?? true)
+    return this.sets.every(({ settled }) => settled) && this.broker.atRest && inPlace()
   }
 }

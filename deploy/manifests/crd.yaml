@@ -35,6 +35,10 @@ spec:
         - name: Seated
           type: string
           jsonPath: .status.seated
+        - name: Spares
+          type: string
+          jsonPath: .status.spares
+          priority: 1
         - name: Timeout-ms
           type: integer
           jsonPath: .status.sessionTimeoutMs
@@ -164,6 +168,13 @@ spec:
                     - Classic
                     - Consumer
                   description: The group protocol that the app uses. Consumer is KIP-848.
+                spares:
+                  default: 0
+                  type: integer
+                  minimum: 0
+                  maximum: 100
+                  description: In Proxy mode, how many of each StatefulSet's highest ordinals stand by, to cover a seat whose pod is away.
+                  format: int64
                 sessionTimeout:
                   default:
                     initial: 60s
@@ -391,6 +402,8 @@ spec:
               x-kubernetes-validations:
                 - rule: self.statefulSets.size() == 1 || self.instanceIdTemplate.contains('{statefulset}') || self.instanceIdTemplate.contains('{pod}')
                   message: with several statefulSets, instanceIdTemplate must contain {statefulset} or {pod}
+                - rule: self.spares == 0 || self.mode == 'Proxy'
+                  message: "spares needs mode: Proxy, since only the sidecar can park a consumer"
             status:
               type: object
               properties:
@@ -459,6 +472,9 @@ spec:
                 seated:
                   type: string
                   description: Seats with a running member, out of those wanted, such as "5/6".
+                spares:
+                  type: string
+                  description: Spares that are parked, out of those wanted, such as "1/1".
                 sessionTimeoutMs:
                   type: integer
                   description: The desired session timeout, which new pods get.
@@ -627,6 +643,9 @@ spec:
                           - Starting
                           - Restarting
                           - Held
+                          - Covered
+                          - Parked
+                          - Covering
                           - Blocked
                           - Leaving
                           - NoMember
@@ -638,6 +657,8 @@ spec:
                         enum:
                           - Seated
                           - Covered
+                          - HandingOver
+                          - Spare
                           - Starting
                           - PlannedRestart
                           - UnplannedRestart
@@ -662,6 +683,20 @@ spec:
                           - ReplacementHangs
                           - RebalanceWaiting
                         description: Why the seat is kept or released, unless it is simply Seated.
+                      spare:
+                        type: boolean
+                        description: This pod has no seat of its own, and stands by.
+                      coveredBy:
+                        type: string
+                        description: The spare that reads this seat for now.
+                      parkedAt:
+                        type: string
+                        description: Since when the pod's consumers have been parked.
+                        format: date-time
+                      silentSince:
+                        type: string
+                        description: Since when a pod that should be a spare has had a sidecar that does not report.
+                        format: date-time
                       suffixes:
                         type: array
                         items:
@@ -832,6 +867,36 @@ spec:
                             format: int64
                         description: The last finished restart.
                   description: One entry per pod ordinal.
+                commands:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      pod:
+                        type: string
+                        description: The pod's name.
+                      podUid:
+                        type: string
+                        description: The start of its UID.
+                      epoch:
+                        type: integer
+                        description: Rises with each new command to this pod.
+                        format: int64
+                      role:
+                        type: string
+                        enum:
+                          - Home
+                          - Spare
+                          - None
+                        description: "A Home takes its own seat if it hears nothing. None: the group has no spares."
+                      seat:
+                        type: string
+                        description: The base instance id that its consumers are to use. With none they park.
+                      since:
+                        type: string
+                        description: When it was decided.
+                        format: date-time
+                  description: What sidecars are told, stored before it is sent. One is dropped once its pod is back in its place.
                 released:
                   type: array
                   items:

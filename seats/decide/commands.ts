@@ -55,19 +55,26 @@ function isFulfilled({ role, seat }: Wish, { home: { standby, slots } }: Seat): 
   return standby !== undefined && standby.epoch > 0 && standby.role === role && standby.seat === (seat ?? null)
 }
 
+const isPlaceOf = ({ instanceId }: Seat, { role, seat }: Wish): boolean =>
+  seat === (role === 'Spare' ? undefined : instanceId)
+
+function stands(wish: Wish, pod: Seat): boolean {
+  const { standby } = pod.home
+  // Taking an id back from an intruder would only have the two fence each other.
+  const contested = wish.seat === pod.instanceId && pod.members.some(({ holder }) => holder === 'Outsider')
+  return isFulfilled(wish, pod) || (contested && standby?.role === wish.role && standby.epoch > 0)
+}
+
 /** The stored command if it still serves, and otherwise one with the next epoch. A pod in its place needs none. */
 function commandFor(pod: Seat, wish: Wish, { now }: Observed): CommandMemory | undefined {
-  const { command: stored, home, name, members } = pod
+  const { command: stored, home, name } = pod
   const reported = home.standby?.epoch ?? 0
-  const fulfilled = isFulfilled(wish, pod)
-  // Taking an id back from an intruder would only have the two fence each other.
-  const contested = wish.seat === pod.instanceId && members.some(({ holder }) => holder === 'Outsider')
-  const stands = fulfilled || (contested && reported > 0 && home.standby?.role === wish.role)
-  const isOwnPlace = wish.seat === (wish.role === 'Spare' ? undefined : pod.instanceId)
-  if (!stored && isOwnPlace && (stands || !home.slots)) return undefined
+  const obeyed = stands(wish, pod)
+  const isOwnPlace = isPlaceOf(pod, wish)
+  if (!stored && isOwnPlace && (obeyed || !home.slots)) return undefined
   const same = stored?.role === wish.role && stored.seat === wish.seat
-  if (same && (reported < stored.epoch || (reported === stored.epoch && stands)))
-    return isOwnPlace && stands && now - stored.since >= keptMs && !pod.coveredBy ? undefined : stored
+  const spent = isOwnPlace && obeyed && now - (stored?.since ?? now) >= keptMs && !pod.coveredBy
+  if (same && (reported < stored.epoch || (reported === stored.epoch && obeyed))) return spent ? undefined : stored
   const epoch = Math.max(stored?.epoch ?? 0, reported) + 1
   return { pod: name, podUid: pod.pod?.uid.slice(0, 8) ?? '', epoch, role: wish.role, seat: wish.seat, since: now }
 }

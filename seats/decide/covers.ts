@@ -50,9 +50,12 @@ class Pool {
   readonly #standing: Seat[]
   #free: Seat[]
   readonly #holds: Map<Seat, Seat[]>
+  /** The spares that are to cover a seat after this reconcile. */
+  readonly busy: Set<Seat | null>
 
   constructor(seats: Seat[], world: Observed) {
     this.#world = world
+    this.busy = new Set(seats.filter(isCovering))
     const usable = ({ spare, home, members }: Seat): boolean =>
       spare && home.staying && !home.nodeLost && home.standby !== undefined && members.length === 0
     this.#standing = sparesWanted(world) > 0 && !world.resource.spec.suspend ? seats.filter(usable) : []
@@ -76,9 +79,9 @@ class Pool {
   }
 
   /** Whether a spare that is not ready for the seat is handing back, starting its consumers or renewing its join. */
-  expects(seat: Seat, busy: ReadonlySet<Seat | null>): boolean {
+  expects(seat: Seat): boolean {
     return this.#standing.some((spare) => {
-      if (busy.has(spare)) return false
+      if (this.busy.has(spare)) return false
       const handsBack = isCovering(spare) || spare.command?.since !== undefined
       return handsBack || this.#isSettling(spare) || fits(parkedIn(spare), seat, this.#world)
     })
@@ -117,42 +120,31 @@ function isBack(seat: Seat, { now, kafka }: Observed): boolean {
   return armed > 0 && kafka.state === 'Stable' && now - parkedAt >= waitMs
 }
 
+const isWaitingAtHome = (seat: Seat): boolean => seat.home.staying && parkedIn(seat).length > 0
+
 /** A holder that is shutting down reads on for as long as a spare can be expected. */
-function successorTo(holder: Seat, seat: Seat, pool: Pool, busy: Set<Seat | null>, { kafka }: Observed): Seat | null {
-  const { home } = holder
-  const gone =
-    seat.members.every(isAbandoned) || (home.standby?.exited === true && home.standby.seat === seat.instanceId)
-  if (gone) return pool.take(seat, true) ?? (home.staying && holder === seat ? seat : null)
-  if (home.staying || home.nodeLost || !home.standby) return holder
-  if (kafka.state !== 'Stable') return pool.expects(seat, busy) ? holder : null
-  return pool.take(seat, false) ?? (pool.expects(seat, busy) ? holder : null)
+function successorTo(holder: Seat, seat: Seat, pool: Pool, { kafka }: Observed): Seat | undefined {
+  const { staying, nodeLost, standby } = holder.home
+  if (seat.members.every(isAbandoned) || (standby?.exited && standby.seat === seat.instanceId))
+    return pool.take(seat, true)
+  if (staying || nodeLost || !standby) return holder
+  const spare = kafka.state === 'Stable' ? pool.take(seat, false) : undefined
+  // One that has been told to let go is not called back.
+  const told = holder.command !== undefined && holder.command.seat === undefined
+  return spare ?? (pool.expects(seat) && !told ? holder : undefined)
 }
 
-function holderFor(
-  seat: Seat,
-  cover: Seat | undefined,
-  pool: Pool,
-  busy: Set<Seat | null>,
-  world: Observed,
-): Seat | null {
-  const atHome = seat.home.staying || !seat.home.standby ? seat : null
-  if (!mayBeCovered(seat)) return atHome
+/** The table "Who gets a seat". With no answer the seat is its own pod's, unless that is shutting down. */
+function holderFor(seat: Seat, cover: Seat | undefined, pool: Pool, world: Observed): Seat | undefined {
+  if (!mayBeCovered(seat)) return undefined
   if (!cover) {
-    // A pod that is back and about to join needs no cover.
-    if (seat.home.staying && parkedIn(seat).length > 0) return seat
-    if (seat.coveredBy || seat.members.some(({ holder }) => holder === 'Outsider')) return atHome
-    // One that has been told to let go is not called back.
-    const next = successorTo(seat, seat, pool, busy, world)
-    return next === seat && seat.command?.seat === undefined && seat.command && !seat.home.staying
-      ? null
-      : (next ?? atHome)
+    const taken = seat.coveredBy || seat.members.some(({ holder }) => holder === 'Outsider')
+    return taken || isWaitingAtHome(seat) ? undefined : successorTo(seat, seat, pool, world)
   }
   const fenced = hasObeyed(cover) && cover.home.standby?.seat !== seat.instanceId
-  if (fenced || isBack(seat, world)) return atHome
-  const taking = cover.home.staying && !cover.home.standby?.exited
-  if (taking) return cover
-  if (seat.home.staying && parkedIn(seat).length > 0) return seat
-  return successorTo(cover, seat, pool, busy, world) ?? atHome
+  if (fenced || isBack(seat, world)) return undefined
+  if (cover.home.staying && !cover.home.standby?.exited) return cover
+  return isWaitingAtHome(seat) ? undefined : successorTo(cover, seat, pool, world)
 }
 
 /** Whether the pod that is to hold the seat is on its way there. */
@@ -170,7 +162,6 @@ function isTaking(holder: Seat, seat: Seat, { now, reports }: Observed): boolean
 function decideSet(seats: Seat[], covers: Covers, world: Observed): void {
   const pool = new Pool(seats, world)
   const covering = new Map(seats.filter(isCovering).map((spare) => [spare.command?.seat, spare]))
-  const busy = new Set<Seat | null>(covering.values())
   // A seat that is unread already comes before one whose pod still reads.
   const isUnread = (seat: Seat): number => Number(seat.members.every(isAbandoned))
   const order = [...seats].sort(
@@ -178,17 +169,17 @@ function decideSet(seats: Seat[], covers: Covers, world: Observed): void {
   )
   for (const seat of order) {
     const cover = covering.get(seat.instanceId)
-    const holder = holderFor(seat, cover, pool, busy, world)
-    if (cover && holder !== cover) busy.delete(cover)
+    const holder = holderFor(seat, cover, pool, world) ?? (seat.home.staying || !seat.home.standby ? seat : null)
+    if (cover && holder !== cover) pool.busy.delete(cover)
     if (holder !== seat) {
       covers.holders.set(seat, holder)
-      busy.add(holder)
+      pool.busy.add(holder)
     }
     if (holder && !seat.spare && isTaking(holder, seat, world)) covers.handingOver.add(seat)
   }
   const seated = seats.filter(mayBeCovered)
   const next = seated.at(-1)
-  if (next && !pool.isReadyFor(next) && pool.expects(next, busy)) covers.awaitingSpare.add(next.wantedBy)
+  if (next && !pool.isReadyFor(next) && pool.expects(next)) covers.awaitingSpare.add(next.wantedBy)
   covers.unfit.push(...pool.unfitFor(seated))
 }
 

@@ -34,6 +34,12 @@ function isSuperseded({ pod, wantedBy: set, ordinal }: Seat): boolean {
 
 const isGating = ({ resource: { spec } }: Context): boolean => spec.readinessGate.enabled && !spec.suspend
 
+/** Kafka does not show whose a dynamic member is, nor whether a spare that does not report is parked. */
+function isPastDeadline({ situation, spare, silentSince, restart }: Seat, { now, gateDeadlineMs }: Observed): boolean {
+  const unknown = situation.is === 'Dynamic' || (spare && silentSince !== undefined)
+  return unknown && now - (restart?.podSeenAt ?? now) >= gateDeadlineMs
+}
+
 /** A gate stays shut for as long as Kafka shows that the pod has no member, so a broken release stops at one pod. */
 export function gateActions(seats: Seat[], rebalanceDue: boolean, covers: Covers, world: Observed): OpenGate[] {
   const byPod = new Map(seats.map((seat) => [seat.name, seat]))
@@ -42,10 +48,7 @@ export function gateActions(seats: Seat[], rebalanceDue: boolean, covers: Covers
     if (seat?.joined && !awaitsGroup(seat, rebalanceDue, covers, world)) return seat.spare ? 'Parked' : 'Joined'
     if (!seat?.wantedBy || !isGating(world)) return 'NotManaged'
     if (isSuperseded(seat)) return 'Superseded'
-    // Kafka does not show whose a dynamic member is, nor whether a spare that does not report is parked.
-    const unknown = seat.situation.is === 'Dynamic' || (seat.spare && seat.silentSince !== undefined)
-    const waitedMs = world.now - (seat.restart?.podSeenAt ?? world.now)
-    return unknown && waitedMs >= world.gateDeadlineMs ? 'DeadlinePassed' : undefined
+    return isPastDeadline(seat, world) ? 'DeadlinePassed' : undefined
   })
 }
 

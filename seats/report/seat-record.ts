@@ -12,6 +12,12 @@ export interface Recorded extends Decision {
   record: SeatMemory
 }
 
+function whileAbsent({ situation }: Seat): SeatMemory['state'] {
+  if (situation.is === 'Blocked') return 'Blocked'
+  if (isFailing(situation)) return 'NoMember'
+  return situation.is === 'Starting' ? 'Starting' : 'Restarting'
+}
+
 function stateOf({ seat, verdict }: Decision, { held }: Observed): SeatMemory['state'] {
   const { situation, pod, wantedBy } = seat
   if (situation.is === 'NodeLost') return 'Unknown'
@@ -20,10 +26,7 @@ function stateOf({ seat, verdict }: Decision, { held }: Observed): SeatMemory['s
   if (situation.is === 'Spare') return seat.command?.seat === undefined ? 'Parked' : 'Covering'
   if (verdict.act === 'hold') return verdict.members.every(({ memberId }) => held.has(memberId)) ? 'Held' : 'Restarting'
   if (pod ? pod.instanceId === undefined : !wantedBy.labelled) return 'Unmanaged'
-  if (seat.joined) return 'Seated'
-  if (situation.is === 'Blocked') return 'Blocked'
-  if (isFailing(situation)) return 'NoMember'
-  return situation.is === 'Starting' ? 'Starting' : 'Restarting'
+  return seat.joined ? 'Seated' : whileAbsent(seat)
 }
 
 function suffixesOf({ members, instanceId: base }: Seat): string[] | undefined {

@@ -67,7 +67,7 @@ class HeldJoin {
   }
 
   async run(joinAsMember: Rule<Join>): Promise<Verdict<Join>> {
-    const { body, group, standby, link } = this.#call
+    const { body, standby, link } = this.#call
     for (;;) {
       const changed = standby.changes.next()
       const offered = !this.#over && link.open && standby.offersSeat()
@@ -77,16 +77,22 @@ class HeldJoin {
         standby.parking.unpark(link)
         return verdict === notYet ? { answer: { errorCode } } : verdict
       }
-      const over = this.#over || !link.open || group.pod.terminating || (this.#lapsed && !standby.awaitsSeat)
-      const assignors = body.protocols.map(({ name }) => name)
-      standby.parking.park(link, {
-        topics: digestOf(subscriptionOf(body).topics),
-        assignors,
-        armed: this.#armed && !over,
-      })
-      if (over) return { answer: localJoin(this.#call) }
+      if (!this.#park()) return { answer: localJoin(this.#call) }
       await changed
     }
+  }
+
+  /** Returns whether the hold goes on. */
+  #park(): boolean {
+    const { body, group, standby, link } = this.#call
+    const over = this.#over || !link.open || group.pod.terminating || (this.#lapsed && !standby.awaitsSeat)
+    const assignors = body.protocols.map(({ name }) => name)
+    standby.parking.park(link, {
+      topics: digestOf(subscriptionOf(body).topics),
+      assignors,
+      armed: this.#armed && !over,
+    })
+    return !over
   }
 
   stop(): void {

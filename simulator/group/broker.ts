@@ -99,12 +99,18 @@ export class Broker {
     return this.#holders.get(memberId.slice(-12))
   }
 
-  /** Every partition is read, every consumer is a member, and no other member is left. */
+  /** Every partition is read, every consumer is a member or parked, and no other member is left. */
   get atRest(): boolean {
     if (this.ledger.idle > 0 && this.consumers.size > 0) return false
     const { state = 'Empty', members = [] } = this.engine.describe(groupId) ?? {}
     const isLive = ({ memberId }: { memberId: string }): boolean => this.holderOf(memberId)?.running === true
-    return (state === 'Stable' || state === 'Empty') && members.length === this.consumers.size && members.every(isLive)
+    return (state === 'Stable' || state === 'Empty') && members.length === this.unparked && members.every(isLive)
+  }
+
+  get unparked(): number {
+    let count = 0
+    for (const { parked } of this.consumers) if (!parked) count++
+    return count
   }
 
   /** What the operator gets to see. */

@@ -4,6 +4,8 @@ import type { Consumer } from './consumer.ts'
 
 /** One consumer's way to its coordinator. A request that cannot be served now is tried again until it can. */
 export interface Connection {
+  /** A sidecar keeps the consumer out of the group. */
+  readonly parked: boolean
   join(request: Message.JoinRequest, reply: Message.Reply<Message.JoinAnswer>): void
   sync(request: Message.SyncRequest, reply: Message.Reply<Message.SyncAnswer>): void
   heartbeat(request: Message.MemberRequest, reply: Message.Reply<Message.GroupError>): void
@@ -14,6 +16,7 @@ export interface Connection {
 
 /** Straight to the broker, with nothing in between. */
 export class DirectConnection implements Connection {
+  readonly parked = false
   readonly #broker: Broker
   readonly #consumer: Consumer
 

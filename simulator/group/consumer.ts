@@ -24,7 +24,7 @@ export abstract class Consumer {
   readonly config: ClientConfig
   running = true
   reading: number[] = []
-  protected memberId = ''
+  memberId = ''
   protected readonly broker: Broker
   protected readonly connection: Connection
   protected readonly timer = idleTimer()
@@ -35,6 +35,10 @@ export abstract class Consumer {
     this.config = config
     this.connection = host.connect(this)
     broker.consumers.add(this)
+  }
+
+  get parked(): boolean {
+    return this.connection.parked
   }
 
   abstract join(): void

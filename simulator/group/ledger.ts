@@ -17,6 +17,8 @@ export interface Reader {
 export class Ledger {
   /** How many partitions nobody reads now. */
   idle: number
+  /** How often a consumer began to read a partition that another was still reading. */
+  overlaps = 0
   reader?: Reader
   readonly #accounts: Account[]
   readonly #clock: Clock
@@ -29,8 +31,8 @@ export class Ledger {
 
   /** One consumer of the pod goes from reading these partitions to reading those. */
   change(pod: string, before: number[], after: number[]): void {
-    for (const partition of after) this.#take(pod, partition)
-    for (const partition of before) this.#drop(partition)
+    for (const partition of after) if (!before.includes(partition)) this.#take(pod, partition)
+    for (const partition of before) if (!after.includes(partition)) this.#drop(partition)
   }
 
   #take(pod: string, partition: number): void {
@@ -39,7 +41,7 @@ export class Ledger {
     if (account.readers++ === 0) {
       this.idle--
       this.reader?.gap(partition, account.idleSince, this.#clock.now)
-    }
+    } else this.overlaps++
     if (account.pod !== pod) this.reader?.move(partition)
     account.pod = pod
   }

@@ -3,7 +3,8 @@ import type { Container } from '../../seats/model/workload.ts'
 import { crashLoop } from '../../seats/observe/obstacles.ts'
 import { App } from '../group/app.ts'
 import type { ClientConfig } from '../group/consumer.ts'
-import { type Cluster, type ContainerTemplate, hangs, type Sidecar, type Template, type Timing } from './template.ts'
+import type { Sidecar } from '../proxy/sidecar.ts'
+import { type Cluster, type ContainerTemplate, hangs, type Template, type Timing } from './template.ts'
 
 const retryMs = 2000
 /** The kubelet restarts a container at once after its first crash, and then waits twice as long each time. */
@@ -62,6 +63,12 @@ export class ContainerRuntime {
       stopped()
       return
     }
+    const { sidecar } = this.#sandbox
+    if (sidecar && this.spec.consumes) sidecar.handedOver(() => this.#terminate(stopped))
+    else this.#terminate(stopped)
+  }
+
+  #terminate(stopped: () => void): void {
     this.#then(this.timing.closeMs, () => {
       this.app?.close()
       this.#then(this.timing.exitMs, () => {

@@ -4,10 +4,11 @@ import { type Place, podNameOf } from '../../seats/model/identity.ts'
 import type { Container, Pod } from '../../seats/model/workload.ts'
 import type { App } from '../group/app.ts'
 import type { ClientConfig } from '../group/consumer.ts'
+import { Sidecar } from '../proxy/sidecar.ts'
 import { uniqueId } from '../random.ts'
 import { inSeconds } from './api.ts'
 import { ContainerRuntime, type Sandbox } from './container.ts'
-import type { Cluster, ContainerTemplate, Sidecar, Template } from './template.ts'
+import type { Cluster, ContainerTemplate, Template } from './template.ts'
 
 const isRunning = ({ state }: Container): boolean => state === 'running'
 
@@ -53,7 +54,7 @@ export class Kubelet {
       containers: [],
       initContainers: [],
     }
-    this.sidecar = injection && template.sidecar?.(this.pod)
+    this.sidecar = injection && cluster.channel && new Sidecar(this.pod, injection, cluster.broker, cluster.channel)
     this.sidecar?.start()
     if (this.sidecar) this.#initContainers = [{ name: sidecarName, state: 'running', runs: 1 }]
     const sandbox: Sandbox = {

@@ -1,10 +1,8 @@
 import type { Injection } from '../../seats/admission/injection.ts'
 import type { Place } from '../../seats/model/identity.ts'
-import type { Pod } from '../../seats/model/workload.ts'
 import type { Clock } from '../clock.ts'
 import type { Broker } from '../group/broker.ts'
-import type { Connection } from '../group/connection.ts'
-import type { Consumer } from '../group/consumer.ts'
+import type { Channel } from '../proxy/sidecar.ts'
 import type { Random } from '../random.ts'
 import type { Api } from './api.ts'
 
@@ -29,15 +27,6 @@ export interface ContainerTemplate {
   consumes: boolean
 }
 
-/** Seatkeeper's sidecar in one pod. */
-export interface Sidecar {
-  connect(consumer: Consumer): Connection
-  /** Its preStop hook. */
-  terminate(): void
-  start(): void
-  stop(): void
-}
-
 /** The obstacle of a process that runs and never joins. The others are in the kubelet's words. */
 export const hangs = 'Hangs'
 
@@ -57,8 +46,6 @@ export interface Template {
   timing(crashes: number, container: ContainerTemplate): Timing
   /** Why the container cannot start, or join, just now. */
   obstacle?(podName: string, container: ContainerTemplate): string | undefined
-  /** Set in Proxy mode. Only a pod that was injected gets one. */
-  sidecar?(pod: Pod): Sidecar
 }
 
 /** What every pod and controller of a simulation shares. */
@@ -67,6 +54,8 @@ export interface Cluster {
   random: Random
   api: Api
   broker: Broker
+  /** Set in Proxy mode. Each pod that is injected then gets a sidecar. */
+  channel?: Channel
   /** The webhook. It fails open. */
   admit(place: Place): Injection | undefined
 }

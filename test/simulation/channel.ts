@@ -6,9 +6,11 @@ interface Line {
   state: 'down' | 'up' | 'silent'
   /** A report is about to be sent. */
   due?: boolean
+  /** When the last command that is on its way arrives. */
+  commandAt?: number
 }
 
-/** Carries the sidecars' reports to the operator, with the delays and losses of the real channel. */
+/** Carries reports and commands, with the delays and losses of the real channel. */
 export class Channel {
   /** A network policy is in the way. */
   #blocked: boolean
@@ -39,6 +41,20 @@ export class Channel {
       line.due = false
       if (this.#lines.get(sidecar) === line && line.state === 'up')
         this.#history.operator.hear(sidecar.pod, sidecar.report())
+    })
+  }
+
+  isConnected(sidecar) {
+    return this.#lines.get(sidecar)?.state !== 'down'
+  }
+
+  send(podUid, command) {
+    const [sidecar, line] = [...this.#lines].find(([{ pod }]) => pod.uid === podUid) ?? []
+    if (line?.state !== 'up') return
+    const { stage, dice } = this.#history
+    line.commandAt = Math.max(line.commandAt ?? 0, stage.clock.now + dice.between(1, 50))
+    stage.clock.setTimer(line.commandAt - stage.clock.now, () => {
+      if (this.#lines.get(sidecar) === line && line.state === 'up') sidecar.obey(command)
     })
   }
 

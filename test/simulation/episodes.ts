@@ -20,7 +20,7 @@ const hearsOfLeaves = ({ spec, setting }: History) =>
   spec.protocol === 'Consumer' || (spec.mode === 'Proxy' && setting.channel && setting.identity === 'none')
 
 /** Promise 1. */
-async function unnoticed(history: History, promised: unknown, disturb: () => unknown) {
+export async function unnoticed(history: History, promised: unknown, disturb: () => unknown) {
   const { broker } = history.stage
   const [rebalances, before] = [broker.rebalances, owners(history)]
   await disturb()
@@ -286,16 +286,4 @@ export const episodes = {
     operator.kafkaDown = false
     await comeToRest(history)
   },
-}
-
-export async function playEpisode(history: History, name: string) {
-  const { broker } = history.stage
-  const uncounted = () => broker.rebalances - history.status.rebalances
-  const before = uncounted()
-  history.log(() => `== ${name}`)
-  history.calm = true
-  await episodes[name](history)
-  history.calm = false
-  const counted = uncounted() === before || (await history.runUntil(() => uncounted() === before, 6000))
-  history.expect(counted, 'Status counts every rebalance', () => `${uncounted() - before} missing`)
 }

@@ -13,6 +13,7 @@ export async function groupAtRest({ spec = {}, set = {}, options = {}, ...settin
   const plain = {
     protocol: 'Classic',
     mode: 'Env',
+    spares: 0,
     containers: undefined,
     patience: '6s',
     readinessGate: {},

@@ -1,4 +1,5 @@
 import { specSchema } from '../../seats/model/resource.ts'
+import { isSpareOrdinal } from '../../seats/model/workload.ts'
 import { crashLoop } from '../../seats/observe/obstacles.ts'
 import { plan } from '../../seats/plan.ts'
 import { groupId } from '../../simulator/group/broker.ts'
@@ -6,7 +7,6 @@ import { Stage } from '../../simulator/stage.ts'
 import { Channel } from './channel.ts'
 import { diceFor } from './dice.ts'
 import { drawSetting, layouts } from './setting.ts'
-import { Sidecar } from './sidecar.ts'
 import { trace } from './trace.ts'
 import { TroubledOperator } from './troubled-operator.ts'
 import { Witness } from './witness.ts'
@@ -21,6 +21,8 @@ export interface Options {
   storm?: string
   /** Makes every history this episode. */
   episode?: string
+  /** Gives every history this many spares. */
+  spares?: number
   /** Gets every event, for a replay. */
   trace?: (line: string) => void
 }
@@ -50,7 +52,7 @@ export class History {
     this.dice = diceFor(seed)
     this.planner = options.planner ?? plan
     this.trace = options.trace
-    const drawn = drawSetting(this.dice)
+    const drawn = drawSetting(this.dice, options.spares)
     this.setting = { ...drawn, ...fixed, spec: { ...drawn.spec, ...fixed.spec } }
     const { spec, assignor, sets, threads, layout, channel, lookalike, skewMs } = this.setting
     this.stage = new Stage(this.dice.random, {
@@ -59,11 +61,13 @@ export class History {
       assignor,
       settings: brokerSettings,
     })
+    this.hadSpares = spec.spares > 0
     this.startedAt = this.stage.clock.now
     this.log(() => JSON.stringify(this.setting))
     if (this.trace) trace(this)
     this.witness = new Witness(this)
     this.channel = new Channel(this, !channel)
+    if (spec.mode === 'Proxy') this.stage.channel = this.channel
     this.operator = new TroubledOperator(this, 'shop')
     this.operator.skewMs = skewMs
     const statefulSets = sets.map(({ name }) => name)
@@ -92,7 +96,7 @@ export class History {
 
   #template() {
     const { between } = this.dice
-    const { spec, layout, identity, threads, stockBackoff } = this.setting
+    const { layout, identity, threads, stockBackoff } = this.setting
     return {
       labelled: true,
       containers: layouts[layout],
@@ -100,7 +104,6 @@ export class History {
       threads,
       sessionTimeoutMs: 12_000,
       longestBackoffMs: stockBackoff ? undefined : 1000,
-      sidecar: spec.mode === 'Proxy' ? (pod) => new Sidecar(this, pod) : undefined,
       obstacle: (pod, { consumes }) => {
         const obstacle = this.blocked.get(pod)
         return consumes || obstacle === 'Unschedulable' ? obstacle : undefined
@@ -124,6 +127,7 @@ export class History {
   }
 
   configure(spec) {
+    this.hadSpares ||= spec.spares > 0
     const { resource } = this
     this.stage.api.apply({ ...resource, generation: resource.generation + 1, spec: { ...resource.spec, ...spec } })
   }
@@ -139,6 +143,19 @@ export class History {
 
   get status() {
     return this.resource?.status
+  }
+
+  /** The pods that should be parked when the group is at rest. */
+  get spares() {
+    const count = this.setting.channel ? this.spec.spares : 0
+    return this.sets.flatMap(({ spec, pods }) =>
+      [...pods].filter(([ordinal]) => isSpareOrdinal(spec, ordinal, count)).map(([, kubelet]) => kubelet),
+    )
+  }
+
+  get seated() {
+    const { spares } = this
+    return this.kubelets.filter((kubelet) => !spares.includes(kubelet))
   }
 
   /** Only one container can be the consumer's. */
@@ -168,13 +185,6 @@ export class History {
   /** Returns whether the condition came to hold in time. */
   runUntil(holds: () => unknown, limitMs: number, stepMs?: number) {
     return this.stage.clock.runUntil(holds, limitMs, stepMs)
-  }
-
-  /** Ends the history with an error that a promise has caught. */
-  abort(error) {
-    this.stage.clock.after(0, () => {
-      throw error
-    })
   }
 
   /** Cuts a pod's node off from Kubernetes and the operator, and returns how to bring it back. */

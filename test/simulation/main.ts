@@ -1,4 +1,4 @@
-// npm run histories -- [--count N] [--from SEED] [--replay SEED] [--storm DISTURBANCE]
+// npm run histories -- [--count N] [--from SEED] [--replay SEED] [--storm DISTURBANCE] [--episode NAME] [--spares N]
 import { parseArgs } from 'node:util'
 import { play } from './play.ts'
 import { disturbances } from './storm.ts'
@@ -8,6 +8,8 @@ const { values } = parseArgs({
     count: { type: 'string', default: '10000' },
     from: { type: 'string', default: '1' },
     storm: { type: 'string' },
+    episode: { type: 'string' },
+    spares: { type: 'string' },
     replay: { type: 'string' },
   },
 })
@@ -17,9 +19,15 @@ if (!Number.isInteger(from) || !(count >= 1))
 if (values.storm && !Object.hasOwn(disturbances, values.storm))
   throw new Error(`--storm takes one of: ${Object.keys(disturbances).join(', ')}`)
 
+const options = {
+  storm: values.storm,
+  episode: values.episode,
+  spares: values.spares === undefined ? undefined : Number(values.spares),
+  trace: values.replay ? console.log : undefined,
+}
 let failures = 0
 for (let seed = from; seed < from + count; seed++) {
-  const violation = await play(seed, { storm: values.storm, trace: values.replay ? console.log : undefined })
+  const violation = await play(seed, options)
   if (!violation) continue
   failures++
   console.log(`seed ${seed}: ${violation.slice(0, values.replay ? undefined : 200)}`)

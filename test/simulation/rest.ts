@@ -25,8 +25,10 @@ export const isWhole = ({ containers, template }) =>
   )
 
 function statusIsTrue(history: History) {
-  const { status, kubelets } = history
-  if (conditionOf(history)?.status !== 'True' || status.seats.some(({ state }) => state !== 'Seated')) return false
+  const { status, seated, spares } = history
+  const stateOf = (name) => (spares.some(({ pod }) => pod.name === name) ? 'Parked' : 'Seated')
+  if (conditionOf(history)?.status !== 'True' || status.seats.some(({ pod, state }) => state !== stateOf(pod)))
+    return false
   const told = status.seats
     .map(({ pod, partitions = '' }) => `${pod}=${partitions}`)
     .sort()
@@ -34,8 +36,9 @@ function statusIsTrue(history: History) {
   return (
     told === owners(history) &&
     status.group?.state === history.stage.broker.observe().state &&
-    status.group.members === history.stage.broker.consumers.size &&
-    status.seated === `${kubelets.length}/${kubelets.length}`
+    status.group.members === history.stage.broker.unparked &&
+    status.seated === `${seated.length}/${seated.length}` &&
+    status.spares === (spares.length > 0 ? `${spares.length}/${spares.length}` : undefined)
   )
 }
 
@@ -43,7 +46,12 @@ function statusIsTrue(history: History) {
 export async function comeToRest(history: History) {
   const { stage } = history
   const rested = await history.runUntil(
-    () => stage.atRest && stage.kubelets.every(isWhole) && history.kubelets.every(({ pod }) => pod.instanceId),
+    () =>
+      stage.atRest &&
+      stage.kubelets.every(isWhole) &&
+      history.kubelets.every(({ pod }) => pod.instanceId) &&
+      (!history.hadSpares ||
+        stage.broker.consumers.size - stage.broker.unparked === history.spares.flatMap(consumersOf).length),
     400_000,
   )
   history.expect(rested, 'The group comes to rest', () => `${owners(history)} ${conditionOf(history)?.message}`)

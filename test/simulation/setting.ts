@@ -16,9 +16,10 @@ export const layouts = {
 }
 
 /** All that stays the same throughout a history. */
-export function drawSetting({ pick, chance, between }: Dice) {
+export function drawSetting({ pick, chance, between }: Dice, wantedSpares?: number) {
   const protocol = chance(0.65) ? 'Classic' : 'Consumer'
-  const mode = chance(0.5) ? 'Env' : 'Proxy'
+  const spares = wantedSpares ?? pick([0, 0, 0, 0, 0, 0, 1, 1, 2])
+  const mode = spares === 0 && chance(0.6) ? 'Env' : 'Proxy'
   const layout = chance(0.5) ? 'alone' : pick(['helper', 'helperFirst', 'mesh', 'twoApps'])
   // Under KIP-848 the timeout alone has to cover a restart.
   const timeout = `${protocol === 'Classic' ? between(6, 14) : between(16, 20)}s`
@@ -28,6 +29,7 @@ export function drawSetting({ pick, chance, between }: Dice) {
     spec: {
       protocol,
       mode,
+      spares,
       sessionTimeout: { min: timeout, initial: timeout, max: pick([timeout, '25s']) },
       hold: { enabled: chance(0.9), max: '20s' },
       patience: `${between(6, 9)}s`,
@@ -39,14 +41,14 @@ export function drawSetting({ pick, chance, between }: Dice) {
     /** Behind a sidecar, a client need not pass its id on. One that does not says that it leaves when it closes. */
     identity: mode === 'Proxy' && chance(0.7) ? 'none' : 'injected',
     /** Whether the sidecars can reach the operator. */
-    channel: chance(0.7),
+    channel: chance(spares > 0 ? 0.9 : 0.7),
     /** The kubelet's own backoff starts at 10 s. */
     stockBackoff: chance(0.5),
     /** How far the operator's clock is ahead of all others. */
     skewMs: pick([0, 0, 5000, -5000, -60_000]),
     assignor: pick(assignorNames),
     threads: pick([1, 1, 2]),
-    sets: [set('app', between(1, 3)), ...(chance(0.25) ? [set(pick(['app-canary', 'app1']), 1)] : [])],
+    sets: [set('app', between(1, 3) + spares), ...(chance(0.25) ? [set(pick(['app-canary', 'app1']), 1)] : [])],
     /** Somebody else's StatefulSet is in the group. Its pod app-1-0 looks like thread 0 of our app-1. */
     lookalike: chance(0.2),
   }

@@ -33,6 +33,9 @@ export const disturbances: Record<string, Disturbance> = {
   scale({ dice, sets }) {
     dice.pick(sets).edit({ replicas: dice.between(0, 4) })
   },
+  spares(history) {
+    if (history.hadSpares) history.configure({ spares: history.dice.between(0, 2) })
+  },
   moveStart({ dice, sets }) {
     const set = dice.pick(sets)
     set.edit({ start: Math.max(0, set.spec.start + dice.pick([-1, 1])) })

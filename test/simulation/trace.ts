@@ -7,6 +7,16 @@ function describePod(pod) {
   return [...facts, !pod.instanceId && 'uninjected'].filter(Boolean).join(' ')
 }
 
+export function describeReport(report) {
+  if (!report) return 'lost'
+  const slots = report.slots.map(({ instanceId, memberId, state }) => `${instanceId}/${memberId.slice(-12)}:${state}`)
+  const standby = report.standby?.map(({ groupId: _, parked, ...rest }) => {
+    const consumers = parked.map(({ armed }) => (armed ? 'armed' : 'parked'))
+    return JSON.stringify({ ...rest, consumers }).replaceAll('"', '')
+  })
+  return [...slots, ...(standby ?? []), report.terminating ? 'terminating' : ''].join(' ')
+}
+
 /** Its times are seconds into the history, by the operator's clock. */
 function describeSeat(
   { pod, state, instanceId, suffixes, partitions, sessionTimeoutMs, podUid, ...rest },

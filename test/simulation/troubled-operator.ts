@@ -3,6 +3,7 @@ import { Mirror } from '../../reconciler/mirror.ts'
 import { groupClientOf } from '../../simulator/group/admin.ts'
 import { noObjects } from '../../simulator/kubernetes/api.ts'
 import { Operator } from '../../simulator/operator.ts'
+import { describeReport } from './trace.ts'
 
 class ApiFailure extends Error {}
 
@@ -63,14 +64,9 @@ export class TroubledOperator extends Operator {
     this.#history.channel.reset(10_000)
   }
 
-  /** A sidecar has reported, or its connection has closed. */
-  hear({ name, uid }, report) {
-    this.#history.log(
-      () => `report ${name} ${report?.slots.map(({ memberId, state }) => `${memberId}:${state}`) ?? 'lost'}`,
-    )
-    if (report) this.reports.set(uid, report)
-    else if (!this.reports.delete(uid)) return
-    this.wake()
+  hear(pod, report) {
+    this.#history.log(() => `report ${pod.name} ${describeReport(report)}`)
+    super.hear(pod, report)
   }
 
   watch({ kind, name, object, version }) {
@@ -110,7 +106,7 @@ export class TroubledOperator extends Operator {
   }
 
   failed(error) {
-    if (error !== apiFailure) this.#history.abort(error)
+    if (error !== apiFailure) this.stage.clock.fail(error)
   }
 
   toKafka(request) {

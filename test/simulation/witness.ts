@@ -19,6 +19,7 @@ export class Witness {
   #heldSince = new Map<string, number>()
   /** When Kafka last accepted a heartbeat from the operator, by pod. */
   #heldAt = new Map<string, number>()
+  #lastCommands = new Map()
   #observed
   #terms = 0
   /** The term in which each status was sent. */
@@ -38,6 +39,10 @@ export class Witness {
     const term = ++this.#terms
     ports.plan = (world) => this.#planned(world, plan(world))
     ports.perform = {
+      command: (podUid, command) => {
+        this.#commanded(podUid, command)
+        perform.command(podUid, command)
+      },
       openGate: (key, action) => {
         this.actions++
         history.log(() => `action ${JSON.stringify(action)}`)
@@ -66,6 +71,15 @@ export class Witness {
       },
     }
     return ports
+  }
+
+  #commanded(podUid, { epoch, role, seat, free }) {
+    const history = this.#history
+    const line = `command ${podUid.slice(-8)} ${epoch} ${role} ${seat} ${free ? `[${free}]` : ''}`
+    if (this.#lastCommands.get(podUid) !== line) history.log(() => line)
+    this.#lastCommands.set(podUid, line)
+    const stored = history.status?.commands?.some((each) => podUid.startsWith(each.podUid) && each.epoch >= epoch)
+    history.expect(stored || !history.calm, 'A command is stored before it is sent', () => line)
   }
 
   /** The API server has stored a resource. */
@@ -153,7 +167,9 @@ export class Witness {
     const hit = present.filter(({ memberId }) => members.some((member) => member.memberId === memberId))
     return hit.map(({ memberId }) => {
       const consumer = this.#own(memberId)
-      if (consumer.running) {
+      // One that has let go of a seat runs on.
+      const hasLetGo = history.hadSpares && (consumer.parked || consumer.memberId !== memberId)
+      if (consumer.running && !hasLetGo) {
         history.expect(this.zombies.has(consumer.host), 'No member of a running consumer is removed', () => memberId)
         // Nobody can know of a return that came after the group was observed.
         const seen = this.#observed.members.find((member) => member.memberId === memberId)

@@ -118,25 +118,15 @@ test("a pod's garbage, its second hello and the operator's own words never becom
   expectUndisturbed()
 })
 
-test("a pod cannot report on another's instance ids", async () => {
+test('a report counts for the pod that was identified, whatever it says of itself', async () => {
   const { port, changes, expectUndisturbed } = await withHonestPod()
-  const own = ['id.b', 'id.b-1', 'id.b-12']
-  const others = fc.oneof(
-    fc.constantFrom('id.a', 'id.a-1', 'id.b1', 'id.b-', 'id.b-1-1', 'id.b-1\n', 'id.'),
-    fc.string(),
-  )
-  await fc.assert(
-    fc.asyncProperty(fc.array(fc.oneof(fc.constantFrom(...own), others)), async (ids) => {
-      const slots = ids.map((instanceId) => ({ ...reportOf('a', 'member', 'Left').slots[0], instanceId }))
-      await sendAll(await call(port, 'b'), [encode({ type: 'report', uid: 'a', report: { terminating: true, slots } })])
-      await until(() => changes.length === 2)
-      expect(changes.splice(0)).toEqual([
-        { uid: 'b', report: { terminating: true, slots: slots.filter(({ instanceId }) => own.includes(instanceId)) } },
-        { uid: 'b', report: undefined },
-      ])
-    }),
-    runs,
-  )
+  const report = reportOf('a', 'member', 'Left')
+  await sendAll(await call(port, 'b'), [encode({ type: 'report', uid: 'a', report })])
+  await until(() => changes.length === 2)
+  expect(changes.splice(0)).toEqual([
+    { uid: 'b', report },
+    { uid: 'b', report: undefined },
+  ])
   expectUndisturbed()
 })
 

@@ -11,7 +11,7 @@ const user = (namespace: string, name?: string, uid?: string) => ({
 const good = { authenticated: true, audiences: [audience], user: user('shop', 'app-0', 'one') }
 
 test.for([
-  ["a pod's own", {}, { namespace: 'shop', name: 'app-0', uid: 'one', instanceId: 'id.0' }],
+  ["a pod's own", {}, { namespace: 'shop', name: 'app-0', uid: 'one' }],
   ['not valid', { authenticated: false }, 'TokenRefused'],
   ['for the API server', { audiences: ['https://kubernetes.default.svc'] }, 'TokenRefused'],
   ['accepted with no regard for the audience', { audiences: undefined }, 'TokenRefused'],

@@ -5,7 +5,7 @@ import { type AddressInfo, connect as connectTcp, createServer, type Server, typ
 import { join } from 'node:path'
 import { connect } from 'node:tls'
 import { onTestFinished, vi } from 'vitest'
-import type { Report } from '../../../channel/messages.ts'
+import type { Command, Report } from '../../../channel/messages.ts'
 import { encode } from '../../../channel/peer.ts'
 import type { Caller, Identify } from '../../../operator/channel/identify.ts'
 import { Listener } from '../../../operator/channel/listener.ts'
@@ -26,7 +26,7 @@ export const reportOf = (uid: string, memberId = 'member', state = 'Connected') 
 
 const identify: Identify = async (token) => {
   const uid = /^token of (\w+)$/.exec(token)?.[1]
-  return uid ? { namespace: 'shop', name: 'app-0', uid, instanceId: `id.${uid}` } : 'TokenRefused'
+  return uid ? { namespace: 'shop', name: 'app-0', uid } : 'TokenRefused'
 }
 
 const portOf = (server: Server) => (server.address() as AddressInfo).port
@@ -54,12 +54,13 @@ export async function startOperator({ port = 0, capacity = 1000, served = pair, 
 export function startReporter(port: number, uid: string, options: Partial<Reporting> = {}) {
   const tokenFile = join(scratch(), 'token')
   writeFileSync(tokenFile, tokenOf(uid))
-  const pod = { report: reportOf(uid), lines: [] as string[], rounds: 0, tokenFile }
+  const pod = { report: reportOf(uid), lines: [] as string[], commands: [] as Command[], rounds: 0, tokenFile }
   const reporter = new Reporter({
     address: { host: 'localhost', port },
     authorities: pair.cert,
     tokenFile,
     report: () => pod.report,
+    obey: (command) => pod.commands.push(command),
     log: { info: (line) => pod.lines.push(line), problem: (line) => pod.lines.push(line) },
     backoffMs() {
       pod.rounds++

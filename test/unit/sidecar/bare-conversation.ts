@@ -3,32 +3,24 @@ import type { SlotReport } from '../../../channel/messages.ts'
 import type { Api, RequestInput, ResponseInput } from '../../../protocol/api.ts'
 import { FrameSplitter } from '../../../protocol/frames.ts'
 import { decodeRequest, decodeResponse, encodeRequest, encodeResponse } from '../../../protocol/messages.ts'
-import { Group } from '../../../sidecar/groups/group.ts'
+import { Groups } from '../../../sidecar/groups.ts'
 import { Conversation } from '../../../sidecar/relay/conversation.ts'
 import { treatRequests } from '../../../sidecar/requests.ts'
 
 export const uuid = '00000000-0000-0000-0000-000000000000'
 
 /** A sidecar for group `g` and id `pod`, with no sockets. The test plays both the app and the broker. */
-export function bareSidecar() {
+export function bareSidecar(role?: 'Home' | 'Spare', store = { load: () => [], save(_) {} }) {
   const problems: string[] = []
   const log = { info() {}, problem: (message: string) => void problems.push(message) }
   const after = (ms: number, ring: () => void) => clearTimeout.bind(undefined, setTimeout(ring, ms))
   /** The group's report after each change. */
   const reports: SlotReport[][] = []
-  const changed = () => void reports.push(group.report())
-  const pod = {
-    instanceId: 'pod',
-    sessionTimeoutMs: 45_000,
-    leaveGraceMs: 5000,
-    terminating: false,
-    log,
-    after,
-    changed,
-  }
-  const group: Group = new Group('g', pod)
+  const changed = () => void reports.push(groups.report().slots)
+  const host = { instanceId: 'pod', sessionTimeoutMs: 45_000, leaveGraceMs: 5000, log, after, changed }
+  const groups: Groups = new Groups(['g'], role ? { g: role } : {}, host, store)
   const localize = async ({ port }: { port: number }) => ({ host: '127.0.0.1', port: port + 1 })
-  const treat = treatRequests(new Map([['g', group]]), localize, log)
+  const treat = treatRequests(groups.byId, groups.fetches, localize, log)
 
   function connect() {
     const [atApp, atBroker, failures] = [[] as Buffer[], [] as Buffer[], [] as Error[]]
@@ -42,6 +34,7 @@ export function bareSidecar() {
       resumed() {},
       failed: (_, error) => void failures.push(error as Error),
     })
+    groups.opened(conversation)
     let correlationId = 0
 
     async function send<A extends Api>(api: A, apiVersion: number, body: RequestInput<A>) {
@@ -62,5 +55,5 @@ export function bareSidecar() {
     const receive = <A extends Api>(api: A, version: number) => decodeResponse(api, version, atApp.shift()!).body
     return { conversation, atApp, atBroker, failures, send, serve, receive }
   }
-  return { pod, problems, reports, connect }
+  return { groups, pod: groups.byId.get('g')!.group.pod, problems, reports, connect }
 }

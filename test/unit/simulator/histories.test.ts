@@ -120,7 +120,7 @@ const broken = {
 test.for(Object.keys(broken))('the histories catch a planner that %s', { timeout: 900_000 }, async (fault) => {
   const [where, invariant, planner] = broken[fault]
   let seed = 1
-  while (seed <= 500 && !(await play(seed, { ...where, planner }))?.startsWith(invariant)) seed++
+  while (seed <= 500 && !(await play(seed, { spares: 0, ...where, planner }))?.startsWith(invariant)) seed++
   expect(seed).toBeLessThanOrEqual(500)
-  expect(await play(seed, where)).toBeUndefined()
+  expect(await play(seed, { spares: 0, ...where })).toBeUndefined()
 })
