@@ -1,5 +1,5 @@
 import { type Api, isFlexible, supports } from '../protocol/api.ts'
-import { apiVersions, fetch, produce, txnOffsetCommit } from '../protocol/apis/index.ts'
+import { apiVersions, fetch, offsetFetch, produce, txnOffsetCommit } from '../protocol/apis/index.ts'
 import { decodeRequestHeader, openRequest } from '../protocol/messages.ts'
 import { ProtocolError } from '../protocol/reader.ts'
 import { string } from '../protocol/types.ts'
@@ -53,18 +53,20 @@ const leadingText = string.nullable()
 function leadingFields(api: Api, head: Buffer) {
   const { header, reader } = openRequest(api, head)
   const dialect = { version: header.apiVersion, flexible: isFlexible(api, header.apiVersion) }
-  return { version: header.apiVersion, text: () => leadingText.read(reader, dialect), int16: () => reader.int(2) }
+  return { version: header.apiVersion, text: () => leadingText.read(reader, dialect), reader }
 }
 
 function acksOf(head: Buffer): number {
   const fields = leadingFields(produce, head)
   // The transactional id comes first.
   if (fields.version >= 3) fields.text()
-  return fields.int16()
+  return fields.reader.int(2)
 }
 
 function groupIdOf(api: Api, head: Buffer): string {
   const fields = leadingFields(api, head)
+  // It names a member from version 9, in a list of groups whose length is stored plus one.
+  if (api.key === offsetFetch.key && (fields.version < 9 || fields.reader.varint() < 2)) return ''
   if (api.key === txnOffsetCommit.key) fields.text()
   return fields.text() ?? ''
 }

@@ -58,6 +58,8 @@ function isFulfilled({ role, seat }: Wish, { home: { standby, slots } }: Seat): 
 const isPlaceOf = ({ instanceId }: Seat, { role, seat }: Wish): boolean =>
   seat === (role === 'Spare' ? undefined : instanceId)
 
+const hasArrived = ({ spare, joined, coveredBy }: Seat): boolean => (spare ? joined : !coveredBy)
+
 function stands(wish: Wish, pod: Seat): boolean {
   const { standby } = pod.home
   // Taking an id back from an intruder would only have the two fence each other.
@@ -73,7 +75,7 @@ function commandFor(pod: Seat, wish: Wish, { now }: Observed): CommandMemory | u
   const isOwnPlace = isPlaceOf(pod, wish)
   if (!stored && isOwnPlace && (obeyed || !home.slots)) return undefined
   const same = stored?.role === wish.role && stored.seat === wish.seat
-  const spent = isOwnPlace && obeyed && now - (stored?.since ?? now) >= keptMs && !pod.coveredBy
+  const spent = isOwnPlace && obeyed && hasArrived(pod) && now - (stored?.since ?? now) >= keptMs
   if (same && (reported < stored.epoch || (reported === stored.epoch && obeyed))) return spent ? undefined : stored
   const epoch = Math.max(stored?.epoch ?? 0, reported) + 1
   return { pod: name, podUid: pod.pod?.uid.slice(0, 8) ?? '', epoch, role: wish.role, seat: wish.seat, since: now }

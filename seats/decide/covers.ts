@@ -82,7 +82,7 @@ class Pool {
   expects(seat: Seat): boolean {
     return this.#standing.some((spare) => {
       if (this.busy.has(spare)) return false
-      const handsBack = isCovering(spare) || spare.command?.since !== undefined
+      const handsBack = isCovering(spare) || this.#world.now - (spare.command?.since ?? 0) < settleMs
       return handsBack || this.#isSettling(spare) || fits(parkedIn(spare), seat, this.#world)
     })
   }
@@ -96,7 +96,7 @@ class Pool {
     return parkedAt !== undefined && this.#world.now - parkedAt < settleMs
   }
 
-  /** A KIP-848 client has one member id for life, and using it for a second seat would destroy the first. */
+  /** A spare reports on its last seat alone, so it takes no other while a member there is still put down to it. */
   #mayTake(spare: Seat, seat: Seat): boolean {
     return this.#holds.get(spare)?.every((held) => held === seat) === true
   }

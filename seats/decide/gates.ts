@@ -34,10 +34,13 @@ function isSuperseded({ pod, wantedBy: set, ordinal }: Seat): boolean {
 
 const isGating = ({ resource: { spec } }: Context): boolean => spec.readinessGate.enabled && !spec.suspend
 
-/** Kafka does not show whose a dynamic member is, nor whether a spare that does not report is parked. */
-function isPastDeadline({ situation, spare, silentSince, restart }: Seat, { now, gateDeadlineMs }: Observed): boolean {
-  const unknown = situation.is === 'Dynamic' || (spare && silentSince !== undefined)
-  return unknown && now - (restart?.podSeenAt ?? now) >= gateDeadlineMs
+/** Kafka does not show whose a dynamic member is, nor whether a spare that was told to park and fell silent has done so. */
+function isPastDeadline(
+  { situation, spare, command, silentSince, restart }: Seat,
+  { now, gateDeadlineMs }: Observed,
+): boolean {
+  const unknown = situation.is === 'Dynamic' || (spare && command && silentSince !== undefined)
+  return unknown === true && now - (restart?.podSeenAt ?? now) >= gateDeadlineMs
 }
 
 /** A gate stays shut for as long as Kafka shows that the pod has no member, so a broken release stops at one pod. */

@@ -1,5 +1,6 @@
 import { sidecarName } from '../admission/sidecar-container.ts'
 import type { Context } from '../model/context.ts'
+import { isInUse } from '../model/report.ts'
 import { isSpareOrdinal } from '../model/workload.ts'
 import type { Entry } from './roster.ts'
 import { type Home, isRunning } from './runs.ts'
@@ -40,20 +41,24 @@ function silenceOf(entry: Entry, { pod, slots }: Home, world: Context): number |
   return entry.before?.silentSince ?? (running ? world.now : undefined)
 }
 
+/** Whether a spare's consumers are in another pod's seat, or on their way in or out. */
+function isVisiting(entry: Entry, { pod, standby }: Home, { reports, resource }: Context): boolean {
+  if (isCovering(entry)) return !standby?.exited
+  const slots = standby?.seat === null ? reports.get(pod?.uid ?? '')?.slots : undefined
+  return slots?.some((slot) => slot.groupId === resource.spec.groupId && isInUse(slot)) === true
+}
+
 export function parkingOf(entry: Entry, home: Home, world: Context): Parking {
   const { before, spare } = entry
   const { standby, slots } = home
   const silentSince = silenceOf(entry, home, world)
+  const since = isRunning(before?.run, home) ? before : undefined
   // While the sidecar does not report, what it last said of this run stands.
   if (!slots) {
-    const stood = before?.spare && !before.restart && isRunning(before.run, home)
-    return { standsBy: spare && stood === true, parkedAt: spare && stood ? before.parkedAt : undefined, silentSince }
+    const stood = spare && since?.spare === true && !since.restart
+    return { standsBy: stood, parkedAt: stood ? since.parkedAt : undefined, silentSince }
   }
   const parked = standby !== undefined && standby.parked.length > 0
-  const covers = isCovering(entry) && !standby?.exited
-  const sameRun = isRunning(before?.run, home)
-  // A consumer that has let go, or has had its join answered, is away for a moment.
-  const standsBy = spare && (parked || covers)
-  const parkedAt = parked && standby.seat === null ? ((sameRun ? before?.parkedAt : undefined) ?? world.now) : undefined
-  return { standsBy, parkedAt }
+  const parkedAt = parked && standby.seat === null ? (since?.parkedAt ?? world.now) : undefined
+  return { standsBy: spare && (parked || isVisiting(entry, home, world)), parkedAt }
 }

@@ -45,7 +45,7 @@ function arrival(
     return { reason: 'SeatCovered', message: `${coveredBy.name} has taken the seat of ${name}, until that is back.` }
   if (joined && !coveredBy && before?.coveredBy)
     return { reason: 'SeatHandedBack', message: `${before.coveredBy} has handed the seat back to ${name}${after}.` }
-  return finished && { reason: 'SeatKept', message: `${name} is back in its seat${after}.` }
+  return finished && !coveredBy ? { reason: 'SeatKept', message: `${name} is back in its seat${after}.` } : undefined
 }
 
 /** Tells of a verdict as its reason first applies. Removals are told once they are done. */

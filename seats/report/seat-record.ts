@@ -18,11 +18,16 @@ function whileAbsent({ situation }: Seat): SeatMemory['state'] {
   return situation.is === 'Starting' ? 'Starting' : 'Restarting'
 }
 
-function stateOf({ seat, verdict }: Decision, { held }: Observed): SeatMemory['state'] {
+/** A cover lasts through the moment between the spare's letting go and the next pod's join. */
+const coverOf = ({ seat, verdict }: Decision): string | undefined =>
+  seat.coveredBy?.name ?? (verdict.reason === 'HandingOver' && !seat.joined ? seat.before?.coveredBy : undefined)
+
+function stateOf(decision: Decision, { held }: Observed): SeatMemory['state'] {
+  const { seat, verdict } = decision
   const { situation, pod, wantedBy } = seat
   if (situation.is === 'NodeLost') return 'Unknown'
   if (!wantedBy || (seat.spare && seat.members.length > 0)) return 'Leaving'
-  if (situation.is === 'Covered') return 'Covered'
+  if (coverOf(decision)) return 'Covered'
   if (situation.is === 'Spare') return seat.command?.seat === undefined ? 'Parked' : 'Covering'
   if (verdict.act === 'hold') return verdict.members.every(({ memberId }) => held.has(memberId)) ? 'Held' : 'Restarting'
   if (pod ? pod.instanceId === undefined : !wantedBy.labelled) return 'Unmanaged'
@@ -52,7 +57,7 @@ export function recordOf(decision: Decision, world: Observed): SeatMemory {
     state: stateOf(decision, world),
     reason: verdict.reason === 'Seated' ? undefined : verdict.reason,
     spare: seat.spare || undefined,
-    coveredBy: seat.coveredBy?.name,
+    coveredBy: coverOf(decision),
     parkedAt: seat.parkedAt,
     silentSince: seat.silentSince,
     suffixes: suffixesOf(seat),

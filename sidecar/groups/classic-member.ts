@@ -10,6 +10,7 @@ import {
 } from '../../protocol/apis/index.ts'
 import { ErrorCode } from '../../protocol/error-codes.ts'
 import { parkedId } from '../spares/parking.ts'
+import type { Group } from './group.ts'
 import type { Call, Rule, Verdict } from './interceptor.ts'
 import type { Slot } from './slot.ts'
 import { checkInheritance } from './subscriptions.ts'
@@ -42,16 +43,22 @@ export const classicHeartbeat = (call: Call<typeof heartbeat>): Verdict<typeof h
 export const classicSync = (call: Call<typeof syncGroup>): Verdict<typeof syncGroup> =>
   stampMember(call, (slot, response) => checkInheritance(call, slot, call.body.memberId, response))
 
+/** Under either protocol, the member as the broker knows it. */
+function identityOf(memberId: string, group: Group): { memberId: string; groupInstanceId: string | null } {
+  const slot = group.slotOfClassicMember(memberId)
+  return { memberId: slot?.member?.id ?? memberId, groupInstanceId: slot?.instanceId ?? null }
+}
+
 export const commit: Rule<typeof offsetCommit> = ({ body, group }) => {
-  const groupInstanceId = group.slotOfClassicMember(body.memberId)?.instanceId ?? null
+  const identity = identityOf(body.memberId, group)
   // No version has both a retention time and an instance id. The check before a rejoin still guards the seat.
-  const raise = groupInstanceId !== null && body.retentionTimeMs === -1n
-  return { forward: { ...body, groupInstanceId }, atLeast: raise ? 7 : 0 }
+  const raise = identity.groupInstanceId !== null && body.retentionTimeMs === -1n
+  return { forward: { ...body, ...identity }, atLeast: raise ? 7 : 0 }
 }
 
 /** Versions before 3 name no member, so there is nothing to raise. */
 export const transactionalCommit: Rule<typeof txnOffsetCommit> = ({ body, group }) => ({
-  forward: { ...body, groupInstanceId: group.slotOfClassicMember(body.memberId)?.instanceId ?? null },
+  forward: { ...body, ...identityOf(body.memberId, group) },
 })
 
 export const classicLeave: Rule<typeof leaveGroup> = ({ body, version, group, standby, link }) => {

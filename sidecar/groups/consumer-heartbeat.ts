@@ -1,10 +1,12 @@
 // KIP-848, where one request joins, heartbeats and leaves, told apart by its epoch.
-import { consumerGroupHeartbeat as api } from '../../protocol/apis/index.ts'
+import type { ResponseOf } from '../../protocol/api.ts'
+import { consumerGroupHeartbeat as api, type offsetFetch } from '../../protocol/apis/index.ts'
 import { ErrorCode } from '../../protocol/error-codes.ts'
 import { instanceIdOf } from './choose-slot.ts'
 import { type Call, notYet, type Rule, type Verdict } from './interceptor.ts'
 import { consumerOccupants, topicsAndPattern } from './occupants.ts'
 import type { Slot } from './slot.ts'
+import { clientsIdOf, tenureIdOf } from './tenure.ts'
 
 export const Epoch = { join: 0, leave: -1, leaveAndKeepSeat: -2 }
 
@@ -19,10 +21,25 @@ export const consumerHeartbeat: Rule<typeof api> = async (call) => {
   if (!slot) return { forward: { ...body, instanceId: null, memberEpoch: Math.max(body.memberEpoch, Epoch.leave) } }
   if (body.memberEpoch < 0) return leave(call, slot)
   slot.bind(link)
+  return stamp(body, slot, ({ errorCode }) => slot.heard(errorCode, link))
+}
+
+function stamp(body: Beat['body'], slot: Slot, see: (response: ResponseOf<typeof api>) => void): Verdict<typeof api> {
   return {
-    forward: { ...body, instanceId: slot.instanceId },
-    onResponse: ({ errorCode }) => slot.heard(errorCode, link),
+    forward: { ...body, instanceId: slot.instanceId, memberId: slot.member?.id },
+    onResponse(response) {
+      see(response)
+      response.memberId &&= clientsIdOf(response.memberId)
+    },
   }
+}
+
+/** Only a consumer's own request names a member, and then one group. */
+export const fetchOffsets: Rule<typeof offsetFetch> = ({ body, group }) => {
+  const [asked, ...others] = body.groups
+  const memberId = group.slotOfMember(asked?.memberId ?? '')?.member?.id
+  if (!asked || !memberId || memberId === asked.memberId) return undefined
+  return { forward: { ...body, groups: [{ ...asked, memberId }, ...others] } }
 }
 
 /** One that leaves has left, and any other must join again. */
@@ -34,21 +51,19 @@ async function adopt({ body, group, link }: Beat): Promise<Slot | undefined> {
   const { seat } = group
   const occupants = seat === null ? [] : await consumerOccupants(link, group.id, seat)
   if (seat !== group.seat) return undefined
-  return group.adopt(occupants.find(({ memberId }) => memberId === body.memberId)?.slot, body.memberId)
+  const own = occupants.find(({ memberId }) => clientsIdOf(memberId) === body.memberId)
+  return own && group.adopt(own.slot, own.memberId)
 }
 
 /** The broker must hear this leave at once, or it would lock the next process out. */
 function leave(call: Beat, slot: Slot): Verdict<typeof api> {
   const { body, group, link } = call
-  if (body.memberEpoch === Epoch.leave) {
-    group.holdLeave(slot, link, () => leaveFor(call, slot, body.memberId, Epoch.leave))
-  } else slot.leave()
-  return {
-    forward: { ...body, instanceId: slot.instanceId, memberEpoch: Epoch.leaveAndKeepSeat },
-    onResponse(response) {
-      if (response.errorCode === ErrorCode.NONE) response.memberEpoch = body.memberEpoch
-    },
-  }
+  const memberId = slot.member?.id ?? body.memberId
+  if (body.memberEpoch === Epoch.leave) group.holdLeave(slot, link, () => leaveFor(call, slot, memberId, Epoch.leave))
+  else slot.leave()
+  return stamp({ ...body, memberEpoch: Epoch.leaveAndKeepSeat }, slot, (response) => {
+    if (response.errorCode === ErrorCode.NONE) response.memberEpoch = body.memberEpoch
+  })
 }
 
 async function join(call: Beat): Promise<Verdict<typeof api>> {
@@ -71,23 +86,26 @@ async function join(call: Beat): Promise<Verdict<typeof api>> {
     slot.heard(errorCode, link)
     return { answer: { errorCode } }
   }
-  const joining = { id: body.memberId, confirmed: false }
+  const occasion = [slot.instanceId, last?.id, group.events.joined]
+  const id = known?.member?.id ?? (standby.active ? tenureIdOf(body.memberId, occasion) : body.memberId)
+  return forwardJoin(call, slot, id)
+}
+
+function forwardJoin({ body, group, link }: Beat, slot: Slot, id: string): Verdict<typeof api> {
+  const joining = { id, confirmed: false }
   slot.member = joining
-  return {
-    forward: { ...body, instanceId: slot.instanceId },
-    onResponse(response) {
-      slot.heard(response.errorCode, link)
-      if (response.errorCode === ErrorCode.NONE && slot.member === joining) {
-        slot.member = { id: response.memberId ?? body.memberId, confirmed: true }
-        group.note('joined', slot)
-      }
-      if (response.errorCode === ErrorCode.UNRELEASED_INSTANCE_ID) {
-        // Clients die of this error, though the operator or the session timeout is about to free the id.
-        response.errorCode = ErrorCode.COORDINATOR_LOAD_IN_PROGRESS
-        group.note('unreleased', slot)
-      }
-    },
-  }
+  return stamp(body, slot, (response) => {
+    slot.heard(response.errorCode, link)
+    if (response.errorCode === ErrorCode.NONE && slot.member === joining) {
+      slot.member = { id: response.memberId ?? id, confirmed: true }
+      group.note('joined', slot)
+    }
+    if (response.errorCode === ErrorCode.UNRELEASED_INSTANCE_ID) {
+      // Clients die of this error, though the operator or the session timeout is about to free the id.
+      response.errorCode = ErrorCode.COORDINATOR_LOAD_IN_PROGRESS
+      group.note('unreleased', slot)
+    }
+  })
 }
 
 /** Leaves for the slot's last member, which a crash kept from doing so. The answer also says if it was fenced. */

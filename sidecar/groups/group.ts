@@ -3,6 +3,7 @@ import { type GroupEvent, groupEvents } from '../metrics.ts'
 import type { Link } from '../relay/link.ts'
 import { chooseSlot, type Interest, instanceIdOf, type Occupant, slotOf } from './choose-slot.ts'
 import { Slot, type SlotHost } from './slot.ts'
+import { clientsIdOf } from './tenure.ts'
 
 /** What all the managed groups of a pod share. */
 export interface Pod extends SlotHost {
@@ -72,9 +73,10 @@ export class Group {
     return this.slots.filter((slot) => !slot.free).length
   }
 
-  /** The slot whose present member this is. One that a later consumer has replaced has none. */
+  /** The slot whose present member the client knows by this id. One that a later consumer has replaced has none. */
   slotOfMember(memberId: string): Slot | undefined {
-    return memberId === '' ? undefined : [...this.slots, ...this.former].find((slot) => slot.member?.id === memberId)
+    if (memberId === '') return undefined
+    return [...this.slots, ...this.former].find(({ member }) => member && clientsIdOf(member.id) === memberId)
   }
 
   slotAt(link: Link): Slot | undefined {

@@ -14,7 +14,7 @@ export type Hold = 'None' | 'First' | 'Long'
 /** A home pod is about to get its seat back. A spare waits only in case it is needed just now. */
 const firstHoldMs = { home: 5000, spare: 1000 }
 /** No handover begins in the last part of a hold, since the join might be answered before the seat is free. */
-const lastPart = { share: 0.2, longestMs: 4000 }
+const lastPartOf = (holdMs: number): number => holdMs - Math.min(holdMs / 5, 4000)
 const firstRetryMs = 250
 
 /** Version 0 has one timeout for both purposes. */
@@ -42,9 +42,10 @@ class HeldJoin {
   readonly #call: Call<Join>
   readonly #cancels: (() => void)[] = []
   #over: boolean
-  /** It ends now, unless a seat is in prospect. */
-  #lapsed = false
-  #armed: boolean
+  /** The hold is in its last part. */
+  #closing = false
+  /** How far a first hold has run. It is stretched while a seat is in prospect. */
+  #first?: 'Early' | 'Closing' | 'Over'
   #probeDue = true
   #retryMs = firstRetryMs
 
@@ -52,17 +53,16 @@ class HeldJoin {
     const { standby, link } = call
     this.#call = call
     this.#over = hold === 'None'
-    this.#armed = hold === 'Long' || (hold === 'First' && standby.isHome)
     const end = (): void => {
       this.#over = true
       standby.changes.fire()
     }
-    this.#endAfter(longestHoldMs(call), end)
-    if (hold === 'First') {
-      this.#endAfter(firstHoldMs[standby.isHome ? 'home' : 'spare'], () => {
-        this.#lapsed = true
-      })
-    }
+    const longestMs = longestHoldMs(call)
+    this.#after(lastPartOf(longestMs), () => {
+      this.#closing = true
+    })
+    this.#after(longestMs, end)
+    if (hold === 'First') this.#timeFirstHold(standby.isHome)
     link.onNextRequest(end)
   }
 
@@ -85,12 +85,13 @@ class HeldJoin {
   /** Returns whether the hold goes on. */
   #park(): boolean {
     const { body, group, standby, link } = this.#call
-    const over = this.#over || !link.open || group.pod.terminating || (this.#lapsed && !standby.awaitsSeat)
+    const first = standby.awaitsSeat ? undefined : this.#first
+    const over = this.#over || !link.open || group.pod.terminating || first === 'Over'
     const assignors = body.protocols.map(({ name }) => name)
     standby.parking.park(link, {
       topics: digestOf(subscriptionOf(body).topics),
       assignors,
-      armed: this.#armed && !over,
+      armed: !over && !this.#closing && first !== 'Closing',
     })
     return !over
   }
@@ -114,11 +115,14 @@ class HeldJoin {
     this.#probeDue = true
   }
 
-  #endAfter(ms: number, end: () => void): void {
-    this.#after(ms - Math.min(ms * lastPart.share, lastPart.longestMs), () => {
-      this.#armed = false
-    })
-    this.#after(ms, end)
+  #timeFirstHold(isHome: boolean): void {
+    const holdMs = firstHoldMs[isHome ? 'home' : 'spare']
+    const become = (stage: 'Closing' | 'Over') => (): void => {
+      this.#first = stage
+    }
+    this.#first = isHome ? 'Early' : 'Closing'
+    this.#after(lastPartOf(holdMs), become('Closing'))
+    this.#after(holdMs, become('Over'))
   }
 
   #after(ms: number, ring: () => void): void {

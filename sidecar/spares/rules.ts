@@ -1,5 +1,6 @@
 import * as apis from '../../protocol/apis/index.ts'
 import { classicLeave, commit, transactionalCommit } from '../groups/classic-member.ts'
+import { fetchOffsets } from '../groups/consumer-heartbeat.ts'
 import { intercept } from '../groups/interceptor.ts'
 import { beat, join, sync } from './classic.ts'
 import { consumerBeat } from './consumer-protocol.ts'
@@ -14,6 +15,7 @@ export const interceptors = new Map(
     intercept(apis.leaveGroup, classicLeave),
     intercept(apis.offsetCommit, shieldedCommit(commit)),
     intercept(apis.txnOffsetCommit, shieldedCommit(transactionalCommit)),
+    intercept(apis.offsetFetch, fetchOffsets),
     intercept(apis.consumerGroupHeartbeat, consumerBeat),
   ].map((interceptor) => [interceptor.api.key, interceptor]),
 )

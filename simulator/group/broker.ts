@@ -4,6 +4,7 @@ import type { Settings } from '../../coordinator/settings.ts'
 import { isRebalance, type Transition } from '../../coordinator/transition.ts'
 import type { Spec } from '../../seats/model/resource.ts'
 import type { Observation } from '../../seats/model/world.ts'
+import { clientsIdOf } from '../../sidecar/groups/tenure.ts'
 import type { Clock } from '../clock.ts'
 import { type Random, uniqueId } from '../random.ts'
 import type { AssignorName } from './assignors.ts'
@@ -96,7 +97,7 @@ export class Broker {
 
   /** The consumer for which a member id was made. */
   holderOf(memberId: string): Consumer | undefined {
-    return this.#holders.get(memberId.slice(-12))
+    return this.#holders.get(clientsIdOf(memberId).slice(-12))
   }
 
   /** Every partition is read, every consumer is a member or parked, and no other member is left. */

@@ -26,6 +26,8 @@ interface Exchange<A extends Api> {
 
 /** A consumer's way through the sidecar's real rules. As a client does, it dials again and repeats its request. */
 export class ProxiedConnection implements Connection {
+  /** Under KIP-848, the member id that the broker last heard from it. */
+  knownAs?: string
   readonly #dial: () => Socket | undefined
   readonly #consumer: Consumer
   readonly #broker: Broker
@@ -101,9 +103,10 @@ export class ProxiedConnection implements Connection {
       rule: consumerBeat,
       request: { groupId, memberId, memberEpoch: epoch, topicPartitions, ...subscription },
       forward: (sent, answered) => {
+        this.knownAs = sent.memberId
         const { error, epoch, assignment, heartbeatIntervalMs } = this.#broker.engine.consumerHeartbeat({
           groupId,
-          memberId,
+          memberId: sent.memberId,
           instanceId: sent.instanceId ?? undefined,
           epoch: sent.memberEpoch,
           rebalanceTimeoutMs: sent.rebalanceTimeoutMs < 0 ? undefined : sent.rebalanceTimeoutMs,

@@ -65,8 +65,11 @@ async function resize(history: History, resize: (set) => void) {
 }
 
 export const spareEpisodes = {
-  rollout: (history: History) =>
-    slowly(history, () => seamless(history, handoverMs, ({ set }) => history.rollOut(set))),
+  rollout(history: History) {
+    // Only the gate makes a rollout wait for the spare.
+    if (!history.spec.readinessGate.enabled) return spareEpisodes.deletion(history)
+    return slowly(history, () => seamless(history, handoverMs, ({ set }) => history.rollOut(set)))
+  },
 
   deletion: (history: History) =>
     slowly(history, () => seamless(history, handoverMs, ({ seats }) => history.dice.pick(seats).delete())),

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { KafkaFailure } from '../../kafka/cluster-api.ts'
 import { Mirror } from '../../reconciler/mirror.ts'
 import { groupClientOf } from '../../simulator/group/admin.ts'
@@ -65,7 +66,8 @@ export class TroubledOperator extends Operator {
   }
 
   hear(pod, report) {
-    this.#history.log(() => `report ${pod.name} ${describeReport(report)}`)
+    if (!isDeepStrictEqual(report, this.reports.get(pod.uid)))
+      this.#history.log(() => `report ${pod.name} ${describeReport(report)}`)
     super.hear(pod, report)
   }
 

@@ -17,7 +17,7 @@ export class Witness {
   zombies = new Set()
   #removed = new Map()
   #heldSince = new Map<string, number>()
-  /** When Kafka last accepted a heartbeat from the operator, by pod. */
+  /** When Kafka last accepted a heartbeat from the operator, by instance id. */
   #heldAt = new Map<string, number>()
   #lastCommands = new Map()
   #observed
@@ -114,11 +114,11 @@ export class Witness {
     if (request === 'remove' && pods.length > 0) this.releases.push({ at: history.stage.clock.now, pods })
   }
 
-  heartbeatAnswered({ memberId }, answer) {
+  heartbeatAnswered({ memberId, instanceId }, answer) {
     const history = this.#history
     const { now } = history.stage.clock
-    const { running, host } = this.#own(memberId)
-    if (answer === 'done') this.#heldAt.set(host.podName, now)
+    const { running } = this.#own(memberId)
+    if (answer === 'done') this.#heldAt.set(instanceId, now)
     if (running || !history.calm) return this.#heldSince.delete(memberId)
     if (!this.#heldSince.has(memberId)) this.#heldSince.set(memberId, now)
     const heldMs = now - this.#heldSince.get(memberId)
@@ -145,8 +145,8 @@ export class Witness {
 
   #recorded({ seats }) {
     const history = this.#history
-    for (const { pod, state } of seats) {
-      const accepted = state !== 'Held' || history.stage.clock.now - this.#heldAt.get(pod) < 3100
+    for (const { pod, instanceId, suffixes = [''], state } of seats) {
+      const accepted = state !== 'Held' || history.stage.clock.now - this.#heldAt.get(instanceId + suffixes[0]) < 3100
       history.expect(accepted, 'A seat reads Held only while its heartbeats are accepted', () => pod)
     }
   }
@@ -168,7 +168,8 @@ export class Witness {
     return hit.map(({ memberId }) => {
       const consumer = this.#own(memberId)
       // One that has let go of a seat runs on.
-      const hasLetGo = history.hadSpares && (consumer.parked || consumer.memberId !== memberId)
+      const hasLetGo =
+        history.hadSpares && (consumer.parked || (consumer.connection.knownAs ?? consumer.memberId) !== memberId)
       if (consumer.running && !hasLetGo) {
         history.expect(this.zombies.has(consumer.host), 'No member of a running consumer is removed', () => memberId)
         // Nobody can know of a return that came after the group was observed.
