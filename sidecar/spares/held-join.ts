@@ -14,7 +14,7 @@ export type Hold = 'None' | 'First' | 'Long'
 /** A home pod is about to get its seat back. A spare waits only in case it is needed just now. */
 const firstHoldMs = { home: 5000, spare: 1000 }
 /** No handover begins in the last part of a hold, since the join might be answered before the seat is free. */
-const lastPartOf = (holdMs: number): number => holdMs - Math.min(holdMs / 5, 4000)
+const lastPartOf = (holdMs: number): number => holdMs - Math.min(Math.round(holdMs / 5), 4000)
 const firstRetryMs = 250
 
 /** Version 0 has one timeout for both purposes. */
@@ -25,7 +25,7 @@ export const rebalanceTimeoutOf = ({ body, version }: Call<Join>): number =>
 function longestHoldMs(call: Call<Join>): number {
   const limitMs = Math.min(rebalanceTimeoutOf(call), 300_000)
   const patient = limitMs >= 120_000 || isKafkajs({ assignor: call.body.protocols[0]?.name })
-  return Math.max(Math.min(limitMs / 2, 20_000), patient ? limitMs - 5000 : 0)
+  return Math.max(Math.min(Math.round(limitMs / 2), 20_000), patient ? limitMs - 5000 : 0)
 }
 
 /** With a high generation, an old cooperative leader would believe this consumer over the partitions' real owners. */

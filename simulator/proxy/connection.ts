@@ -6,6 +6,7 @@ import { classicLeave } from '../../sidecar/groups/classic-member.ts'
 import type { Rule, Verdict } from '../../sidecar/groups/interceptor.ts'
 import { beat, join, sync } from '../../sidecar/spares/classic.ts'
 import { consumerBeat } from '../../sidecar/spares/consumer-protocol.ts'
+import type { Standby } from '../../sidecar/spares/standby.ts'
 import { type Broker, groupId } from '../group/broker.ts'
 import type { Connection } from '../group/connection.ts'
 import type { Consumer } from '../group/consumer.ts'
@@ -40,6 +41,10 @@ export class ProxiedConnection implements Connection {
     this.#dial = dial
     this.#consumer = consumer
     this.#broker = broker
+  }
+
+  get standby(): Standby | undefined {
+    return this.#socket?.standby
   }
 
   get parked(): boolean {

@@ -5,6 +5,7 @@ export interface App {
   /** `Off` runs it without Seatkeeper, to compare. */
   mode: 'Env' | 'Proxy' | 'Off'
   protocol?: 'Consumer'
+  spares?: number
   preset?: 'SpringBoot'
   sessionTimeout?: { initial?: string; max?: string }
   /** The restarts that the operator has measured. */

@@ -1,14 +1,11 @@
 import { readFileSync } from 'node:fs'
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest'
-import { type Kafka, startKafka, USERS } from '../lab/kafka/index.ts'
+import { type Kafka, startKafka } from '../lab/kafka/index.ts'
 import type { App } from './app.ts'
 import { java, kafkajs, librdkafka } from './clients/build.ts'
+import { JAVA_LOGIN, KAFKAJS_LOGIN, LIBRDKAFKA_LOGIN, loginTo } from './login.ts'
 import { WHOLE_MATRIX } from './rows.ts'
 import { StatefulSet } from './stateful-set.ts'
-
-const LOGIN = { mechanism: 'SCRAM-SHA-512', username: 'app', password: USERS.app } as const
-const JAAS = `org.apache.kafka.common.security.scram.ScramLoginModule required username="app" password="${USERS.app}";`
-const JAVA_LOGIN = ['consume', `sasl.mechanism=${LOGIN.mechanism}`, `sasl.jaas.config=${JAAS}`]
 
 let kafka: Kafka
 
@@ -16,14 +13,14 @@ const APPS: Record<string, () => App> = {
   'Proxy: kafkajs': () => ({
     mode: 'Proxy',
     program: kafkajs,
-    env: { SASL_USERNAME: LOGIN.username, SASL_PASSWORD: LOGIN.password },
+    env: KAFKAJS_LOGIN,
   }),
   'Proxy: Java, KIP-848': () => ({
     mode: 'Proxy',
     protocol: 'Consumer',
     staticSettings: true,
     program: java,
-    args: [...JAVA_LOGIN, 'group.protocol=consumer'],
+    args: ['consume', ...JAVA_LOGIN, 'group.protocol=consumer'],
   }),
   'Env: librdkafka': () => ({
     mode: 'Env',
@@ -31,7 +28,7 @@ const APPS: Record<string, () => App> = {
     args: [
       'consume',
       `ssl.ca.location=${kafka.identity('ca').certFile}`,
-      ...Object.entries(LOGIN).map(([name, value]) => `sasl.${name}=${value}`),
+      ...LIBRDKAFKA_LOGIN,
     ],
   }),
 }
@@ -53,12 +50,7 @@ describe("on three brokers with SASL_SSL, killing the coordinator's during a rol
 
   for (const [index, [name, app]] of Object.entries(APPS).entries()) {
     test.runIf(index === 0 || WHOLE_MATRIX)(name, async (context) => {
-      const tls = { ca: kafka.identity('ca').cert }
-      const set = new StatefulSet(context, app(), kafka, {
-        bootstrapServers: kafka.servers('SASL_SSL'),
-        tls,
-        sasl: LOGIN,
-      })
+      const set = new StatefulSet(context, app(), kafka, loginTo(kafka))
       await set.start(2)
       const seats = await set.settled()
       const [rebalances] = set.rebalances()

@@ -8,7 +8,7 @@ export interface PodSpec {
   name: string
   command: Command
   env: Record<string, string>
-  sidecar?: { args: string[]; httpPort: number }
+  sidecar?: { args: string[]; httpPort: number; env?: Record<string, string> }
 }
 
 /** A pod as plain processes, started and stopped in the kubelet's order. */
@@ -31,7 +31,7 @@ export class Pod {
     if (!this.spec.sidecar) return
     // Clients back off for longer the longer it is away, so other tests' starting JVMs must not slow its start.
     // Without the right to do this, nice warns and runs it all the same.
-    this.sidecar = startClient(['nice', '-n', '-15', process.execPath, cli, ...this.spec.sidecar.args], {})
+    this.sidecar = startClient(['nice', '-n', '-15', process.execPath, cli, ...this.spec.sidecar.args], this.spec.sidecar.env ?? {})
     await vi.waitFor(async () => expect(await this.#get('/healthz')).toBe(true), { timeout: 120_000, interval: 50 })
   }
 
@@ -39,9 +39,13 @@ export class Pod {
     this.app = startClient(this.spec.command, this.spec.env)
   }
 
-  async stop() {
+  /** The app gets its signal once its hook has returned, and `beforeSignal` has resolved. */
+  async stop(beforeSignal?: Promise<unknown>) {
     expect(this.app!.running(), `whether ${this.spec.name} still ran`).toBe(true)
     if (this.sidecar) expect(await this.#get('/terminating')).toBe(true)
+    // The kubelet goes on if the hook fails, as it does when the sidecar restarts.
+    if (this.sidecar) await this.#get('/handed-over?withinMs=10000').catch(() => {})
+    await beforeSignal
     // A JVM that leaves SIGTERM to its shutdown hooks exits with 143.
     expect([0, 143], `the exit code of ${this.spec.name}`).toContain(await this.app!.stop())
     if (this.sidecar) expect(await this.sidecar.stop(), "the sidecar's exit code").toBe(0)

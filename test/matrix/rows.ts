@@ -7,6 +7,7 @@ export const WHOLE_MATRIX = process.env.MATRIX === 'full'
 export interface Row extends Omit<App, 'mode'> {
   client: string
   always?: true
+  alwaysWithSpare?: true
   /** Streams takes a second round when it also moves a task between two of the threads that stay. */
   mayRebalanceTwice?: true
   /** How long its own timers may hold it back after a connection breaks. */
@@ -75,7 +76,7 @@ export const PROXY_ROWS: Row[] = [
     args: ['consume-and-unsubscribe'],
     staticSettings: true,
   },
-  { client: 'librdkafka, KIP-848', program: librdkafka, ...KIP_848, always: true },
+  { client: 'librdkafka, KIP-848', program: librdkafka, ...KIP_848, always: true, alwaysWithSpare: true },
   { client: 'librdkafka 2.8', program: oldLibrdkafka, always: true },
   { client: 'Spring Boot, concurrency 2', ...SPRING, suffixes: ['', '-1'] },
   { client: 'Spring Boot, two listeners of one group', ...SPRING, suffixes: ['', '-1', '-2'], second: 'SameGroup' },

@@ -14,10 +14,11 @@ export async function writeValue(kafka: Kafka, topic: string, value: string) {
   await producer.send({ topic, messages: [{ value }] }).finally(() => producer.disconnect())
 }
 
-/** Writes to every partition of `topics`, which may grow, four times a second. Each value is unique and reads `TOPIC/PARTITION/ROUND`. */
-export async function startTraffic(kafka: Kafka, topics: Set<string>, partitions: number) {
+/** Writes to every partition of `topics`, which may grow, at each interval. Each value is unique and reads `TOPIC/PARTITION/ROUND`. */
+export async function startTraffic(kafka: Kafka, topics: Set<string>, partitions: number, intervalMs = 250) {
   const producer = await connectProducer(kafka)
   const written: string[] = []
+  let hurried = 0
   let running = true
 
   async function write() {
@@ -31,7 +32,8 @@ export async function startTraffic(kafka: Kafka, topics: Set<string>, partitions
         const receipts = await producer.send({ topic, messages })
         written.push(...receipts.map(({ partition }) => messages[partition]!.value))
       }
-      await sleep(250)
+      if (hurried > 0) hurried--
+      else await sleep(intervalMs)
     }
   }
   const writing = write().finally(() => producer.disconnect())
@@ -39,6 +41,11 @@ export async function startTraffic(kafka: Kafka, topics: Set<string>, partitions
   return {
     /** Every value that the broker has acknowledged. */
     written,
+    /** Writes so many rounds as fast as it can. */
+    async burst(rounds: number) {
+      hurried = rounds
+      await vi.waitUntil(() => hurried === 0, { timeout: 120_000 })
+    },
     async stop() {
       running = false
       await writing

@@ -3,7 +3,7 @@ import { defineProject } from 'vitest/config'
 export default defineProject({
   test: {
     name: 'matrix',
-    include: ['*.test.ts'],
+    include: ['**/*.test.ts'],
     globalSetup: 'setup.ts',
     fileParallelism: false,
     // Most of these only wait: busy.ts limits how many work.

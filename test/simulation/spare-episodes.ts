@@ -9,6 +9,9 @@ const handoverMs = 500
 /** As many again for the pass that decides and stores. */
 const takeoverMs = 1000
 
+/** A spare that has begun to let go must finish before it can take the seat again, and so must the crashed pod's next run. */
+const brokenHandbackMs = 7000
+
 /** The first StatefulSet that has a spare, with its seats and its spares. */
 function setOf(history: History) {
   const { sets, spares } = history
@@ -23,15 +26,16 @@ function setOf(history: History) {
 
 /** No rebalance, no partition with two readers, and none that waits longer than this. */
 async function seamless(history: History, longestGapMs: number, disturb: (group) => unknown) {
+  const group = { longestGapMs }
   const { ledger } = history.stage.broker
   // Until a spare that has just started has had its first join answered, and has sent another.
   await history.run(5000)
   const { overlaps } = ledger
   const gaps = [0]
   ledger.reader = { move() {}, gap: (_, from, to) => gaps.push(to - from) }
-  await unnoticed(history, true, () => disturb(setOf(history)))
+  await unnoticed(history, true, () => disturb(Object.assign(group, setOf(history))))
   history.expect(ledger.overlaps === overlaps, 'No partition has two readers')
-  history.expect(Math.max(...gaps) <= longestGapMs, 'No partition waits for a pod', () => `${Math.max(...gaps)} ms`)
+  history.expect(Math.max(...gaps) <= group.longestGapMs, 'No partition waits for a pod', () => `${Math.max(...gaps)} ms`)
 }
 
 async function slowly(history: History, play: () => unknown) {
@@ -79,9 +83,12 @@ export const spareEpisodes = {
   async crashLoop(history: History) {
     // Of two apps in a pod, the one that is left keeps the seat at home.
     if (history.setting.layout === 'twoApps') return spareEpisodes.deletion(history)
-    await seamless(history, takeoverMs, async ({ seats }) => {
-      const kubelet = history.dice.pick(seats)
+    await seamless(history, takeoverMs, async (group) => {
+      const kubelet = history.dice.pick(group.seats)
       for (let crashes = history.dice.between(1, 4); crashes > 0; crashes--) {
+        const { commands = [] } = history.status
+        const handingBack = commands.some(({ pod, seat }) => pod === kubelet.pod.name && seat !== undefined)
+        if (handingBack) group.longestGapMs = brokenHandbackMs
         kubelet.crash()
         await history.run(history.dice.between(1000, 15_000))
       }

@@ -2,6 +2,12 @@ import { parseDuration } from '../../seats/model/duration.ts'
 import { away } from '../../seats/model/world.ts'
 import { groupId } from '../../simulator/group/broker.ts'
 
+/** A consumer that has let go of a seat runs on. It is parked, another member, or on its way to be one. */
+function hasLetGo({ parked, reading, connection, memberId: own }, memberId) {
+  const slot = connection.standby?.slotReports().find((each) => each.memberId === memberId)
+  return parked || (connection.knownAs ?? own) !== memberId || (reading.length === 0 && slot?.state === 'Left')
+}
+
 /** Knows the truth that the planner has to infer, and holds each plan and each request against it as it happens. */
 export class Witness {
   /** Each request that removed a member. */
@@ -167,10 +173,7 @@ export class Witness {
     const hit = present.filter(({ memberId }) => members.some((member) => member.memberId === memberId))
     return hit.map(({ memberId }) => {
       const consumer = this.#own(memberId)
-      // One that has let go of a seat runs on.
-      const hasLetGo =
-        history.hadSpares && (consumer.parked || (consumer.connection.knownAs ?? consumer.memberId) !== memberId)
-      if (consumer.running && !hasLetGo) {
+      if (consumer.running && !(history.hadSpares && hasLetGo(consumer, memberId))) {
         history.expect(this.zombies.has(consumer.host), 'No member of a running consumer is removed', () => memberId)
         // Nobody can know of a return that came after the group was observed.
         const seen = this.#observed.members.find((member) => member.memberId === memberId)

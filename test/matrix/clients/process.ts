@@ -12,10 +12,18 @@ export function startClient([program, ...args]: Command, env: Record<string, str
   const child = execa(program!, args, { env, reject: false, buffer: false, forceKillAfterDelay: 60_000 })
   /** Standard output and standard error, as they came. */
   const lines: string[] = []
-  for (const input of [child.stdout, child.stderr]) createInterface({ input }).on('line', (line) => lines.push(line))
+  /** When each came. */
+  const times: number[] = []
+  for (const input of [child.stdout, child.stderr]) {
+    createInterface({ input }).on('line', (line) => {
+      lines.push(line)
+      times.push(Date.now())
+    })
+  }
 
   return {
     lines,
+    times,
     exited: child.then(({ exitCode }) => exitCode),
     running: () => child.exitCode === null && child.signalCode === null,
     signal: (signal: NodeJS.Signals) => child.kill(signal),

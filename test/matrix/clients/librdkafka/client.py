@@ -11,6 +11,7 @@ from confluent_kafka.admin import AdminClient
 
 GROUP = os.environ.get("GROUP")
 TOPIC = os.environ.get("TOPIC")
+HANDLER_MS = int(os.environ.get("HANDLER_MS", 0))
 INJECTED = {
     "KAFKA_BOOTSTRAP_SERVERS": "bootstrap.servers",
     "KAFKA_SECURITY_PROTOCOL": "security.protocol",
@@ -29,6 +30,7 @@ def poll(consumer):
     if message is None:
         return
     if not message.error():
+        time.sleep(HANDLER_MS / 1000)
         print("record", message.partition(), message.offset(), message.value().decode())
     elif message.error().fatal():
         raise KafkaException(message.error())

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { Kafka, logLevel } from 'kafkajs'
 
-const { GROUP, TOPIC, SECOND_GROUP, SECOND_TOPIC, LATER_TOPIC } = process.env
+const { GROUP, TOPIC, SECOND_GROUP, SECOND_TOPIC, LATER_TOPIC, HANDLER_MS } = process.env
 const { KAFKA_BOOTSTRAP_SERVERS, SASL_USERNAME, SASL_PASSWORD } = process.env
 
 const kafka = new Kafka({
@@ -17,8 +18,10 @@ async function consume(consumer, topics) {
   await consumer.connect()
   await consumer.subscribe({ topics: topics.split(','), fromBeginning: true })
   await consumer.run({
-    eachMessage: async ({ partition, message }) =>
-      console.log(`record ${partition} ${message.offset} ${message.value}`),
+    eachMessage: async ({ partition, message }) => {
+      if (HANDLER_MS) await sleep(Number(HANDLER_MS))
+      console.log(`record ${partition} ${message.offset} ${message.value}`)
+    },
   })
 }
 

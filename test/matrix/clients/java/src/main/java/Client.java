@@ -2,6 +2,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -13,6 +14,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 public class Client {
   static final String GROUP = System.getenv("GROUP");
   static final String TOPIC = System.getenv("TOPIC");
+  private static final long HANDLER_MS = Long.parseLong(System.getenv().getOrDefault("HANDLER_MS", "0"));
 
   private static final Map<String, String> INJECTED = Map.of(
       "KAFKA_BOOTSTRAP_SERVERS", "bootstrap.servers",
@@ -43,6 +45,7 @@ public class Client {
   }
 
   static void printRecord(int partition, long offset, String value) {
+    LockSupport.parkNanos(HANDLER_MS * 1_000_000);
     System.out.println("record " + partition + " " + offset + " " + value);
   }
 
