@@ -32,19 +32,24 @@ function isOutdated({ pod, situation, restart }: Seat, { sizing, sessionTimeoutM
   return predatesRefusal && (pod.sessionTimeoutMs ?? 0) > sessionTimeoutMs
 }
 
+/** A miss that a new leader is the first to see may have come while no replica ran, and proves nothing of the path. */
+const mayHaveBeenDown = ({ previousLookAt, last }: Context): boolean =>
+  previousLookAt === undefined && !last?.diagnoses.some(({ reason }) => reason === 'WebhookUnreachable')
+
 /** One pod at a time, and no further one if a replacement misses injection too. */
-function nextStep(entries: Wanted[], outdated: Set<Wanted>, { last }: Context): Reinjection {
+function nextStep(entries: Wanted[], outdated: Set<Wanted>, world: Context): Reinjection {
   const wanted = entries.filter(({ wantedBy }) => wantedBy !== undefined)
   const live = wanted.filter(isLive)
   const due = live.filter((entry) => hasMissed(entry) || outdated.has(entry))
   const idle = { missed: live.filter(hasMissed).map(({ name }) => name), actions: [] }
 
-  const record = last?.healing
+  const record = world.last?.healing
   const replaced = wanted.find(({ name }) => name === record?.pod)
   if (replaced) {
     if (!isLive(replaced) || replaced.pod.uid === record?.uid) return { ...idle, record }
     const admittedSince = live.some(({ pod }) => pod.instanceId !== undefined && pod.createdAt > replaced.pod.createdAt)
-    if (hasMissed(replaced) && !admittedSince) return { ...idle, missedAgain: replaced.name, record }
+    if (hasMissed(replaced) && !admittedSince && !mayHaveBeenDown(world))
+      return { ...idle, missedAgain: replaced.name, record }
     if (!replaced.pod.ready && !due.includes(replaced)) return { ...idle, record }
   }
 

@@ -132,7 +132,8 @@ export class Departure {
   #expectHeartbeat(): void {
     const { sessionTimeoutMs = assumed.sessionTimeoutMs } = this.slot.session
     this.#cancelSilence?.()
-    if (!this.free) this.#cancelSilence = this.#group.pod.after(Math.round((sessionTimeoutMs * 2) / 3), () => this.giveUp())
+    if (!this.free)
+      this.#cancelSilence = this.#group.pod.after(Math.round((sessionTimeoutMs * 2) / 3), () => this.giveUp())
   }
 
   #withhold(): void {

@@ -25,11 +25,7 @@ const APPS: Record<string, () => App> = {
   'Env: librdkafka': () => ({
     mode: 'Env',
     program: librdkafka,
-    args: [
-      'consume',
-      `ssl.ca.location=${kafka.identity('ca').certFile}`,
-      ...LIBRDKAFKA_LOGIN,
-    ],
+    args: ['consume', `ssl.ca.location=${kafka.identity('ca').certFile}`, ...LIBRDKAFKA_LOGIN],
   }),
 }
 

@@ -1,14 +1,14 @@
 import { mkdtemp, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { ClusterSettings } from '../../kafka/cluster-api.ts'
+import type { ChannelSettings } from '../../seats/admission/channel.ts'
 import { injectionFor } from '../../seats/admission/injection.ts'
 import { patchFor } from '../../seats/admission/pod-patch.ts'
 import { variableNames } from '../../seats/admission/variables.ts'
 import { defaultTemplate, instanceIdOf, type Place, podNameOf } from '../../seats/model/identity.ts'
-import type { ChannelSettings } from '../../seats/admission/channel.ts'
-import type { StatefulSet } from '../../seats/model/workload.ts'
 import { type Resource, specSchema } from '../../seats/model/resource.ts'
 import { sizeTimeout } from '../../seats/model/session-timeout.ts'
+import type { StatefulSet } from '../../seats/model/workload.ts'
 import { freePort } from '../lab/kafka/index.ts'
 import { type App, groupsOf, variablesOf } from './app.ts'
 import type { PodSpec } from './pod.ts'
@@ -23,7 +23,15 @@ export function resourcesOf(app: App, name: string, bootstrapServers: string[]) 
   const mode = app.mode === 'Off' ? 'Env' : app.mode
   const { protocol, preset, spares, restartsMs: samplesMs = [] } = app
   const { sessionTimeout = { initial: '5m' } } = app
-  const common = { statefulSets: [name], kafka: { bootstrapServers }, mode, protocol, spares, env: { preset }, sessionTimeout }
+  const common = {
+    statefulSets: [name],
+    kafka: { bootstrapServers },
+    mode,
+    protocol,
+    spares,
+    env: { preset },
+    sessionTimeout,
+  }
   return groupsOf(app, name)
     .filter((group) => group.declared)
     .map(({ id }) => {
@@ -52,9 +60,16 @@ export interface Operated {
 }
 
 /** An app's pod as the product's own admission patch leaves it. Only ports and paths differ, as pods here share a host. */
-export async function admit(app: App, place: Place, kafka: ClusterSettings, volumes: string, operator?: Operated): Promise<PodSpec> {
+export async function admit(
+  app: App,
+  place: Place,
+  kafka: ClusterSettings,
+  volumes: string,
+  operator?: Operated,
+): Promise<PodSpec> {
   const name = podNameOf(place)
-  const resources: any = structuredClone(operator?.resources) ?? resourcesOf(app, place.statefulSet, kafka.bootstrapServers)
+  const resources: any =
+    structuredClone(operator?.resources) ?? resourcesOf(app, place.statefulSet, kafka.bootstrapServers)
   const [port, httpPort] = [await freePort(), await freePort()]
   resources[0].spec.sidecar = { ports: { kafka: port, http: httpPort } }
   const names = variableNames(resources[0].spec)
@@ -67,9 +82,17 @@ export async function admit(app: App, place: Place, kafka: ClusterSettings, volu
   }
   const tls = kafka.tls && { ca: { secret: 'kafka', key: 'ca.crt' } }
   const connection: any = app.mode === 'Proxy' ? { ...kafka, tls } : undefined
-  const injection = injectionFor(resources, place, { cluster: NAMING.cluster, connection, set: operator?.set, now: Date.now() })
+  const injection = injectionFor(resources, place, {
+    cluster: NAMING.cluster,
+    connection,
+    set: operator?.set,
+    now: Date.now(),
+  })
   const container = { name: 'app', env: Object.entries(template).map(([name, value]) => ({ name, value })) }
-  const { patch } = patchFor({ metadata: {}, spec: { containers: [container] } }, injection, { ...SIDECAR, channel: operator?.channel })
+  const { patch } = patchFor({ metadata: {}, spec: { containers: [container] } }, injection, {
+    ...SIDECAR,
+    channel: operator?.channel,
+  })
   const patched = (path: string): any[] => patch.find((step) => step.path === path)!.value as any[]
 
   const env = Object.fromEntries(patched('/spec/containers/0/env').map(({ name, value }) => [name, value]))
@@ -89,5 +112,10 @@ export async function admit(app: App, place: Place, kafka: ClusterSettings, volu
     const [flag = ''] = arg.split('=')
     return flag in local ? `${flag}=${local[flag]}` : arg
   })
-  return { name, command, env, sidecar: { args, httpPort, env: operator && { SEATKEEPER_OPERATOR_CA: operator.channel.authorities } } }
+  return {
+    name,
+    command,
+    env,
+    sidecar: { args, httpPort, env: operator && { SEATKEEPER_OPERATOR_CA: operator.channel.authorities } },
+  }
 }

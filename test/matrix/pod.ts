@@ -31,7 +31,10 @@ export class Pod {
     if (!this.spec.sidecar) return
     // Clients back off for longer the longer it is away, so other tests' starting JVMs must not slow its start.
     // Without the right to do this, nice warns and runs it all the same.
-    this.sidecar = startClient(['nice', '-n', '-15', process.execPath, cli, ...this.spec.sidecar.args], this.spec.sidecar.env ?? {})
+    this.sidecar = startClient(
+      ['nice', '-n', '-15', process.execPath, cli, ...this.spec.sidecar.args],
+      this.spec.sidecar.env ?? {},
+    )
     await vi.waitFor(async () => expect(await this.#get('/healthz')).toBe(true), { timeout: 120_000, interval: 50 })
   }
 

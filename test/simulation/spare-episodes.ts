@@ -35,7 +35,11 @@ async function seamless(history: History, longestGapMs: number, disturb: (group)
   ledger.reader = { move() {}, gap: (_, from, to) => gaps.push(to - from) }
   await unnoticed(history, true, () => disturb(Object.assign(group, setOf(history))))
   history.expect(ledger.overlaps === overlaps, 'No partition has two readers')
-  history.expect(Math.max(...gaps) <= group.longestGapMs, 'No partition waits for a pod', () => `${Math.max(...gaps)} ms`)
+  history.expect(
+    Math.max(...gaps) <= group.longestGapMs,
+    'No partition waits for a pod',
+    () => `${Math.max(...gaps)} ms`,
+  )
 }
 
 async function slowly(history: History, play: () => unknown) {

@@ -124,7 +124,8 @@ export class Witness {
     const history = this.#history
     const { now } = history.stage.clock
     const { running } = this.#own(memberId)
-    if (answer === 'done') this.#heldAt.set(instanceId, now)
+    if (answer !== 'done') return
+    this.#heldAt.set(instanceId, now)
     if (running || !history.calm) return this.#heldSince.delete(memberId)
     if (!this.#heldSince.has(memberId)) this.#heldSince.set(memberId, now)
     const heldMs = now - this.#heldSince.get(memberId)

@@ -37,7 +37,12 @@ export class Fleet {
   #settings: ClusterSettings
   #volumes: string
 
-  constructor(test: TestContext, app: Omit<App, 'mode'>, kafka: Kafka, settings = { bootstrapServers: kafka.servers() }) {
+  constructor(
+    test: TestContext,
+    app: Omit<App, 'mode'>,
+    kafka: Kafka,
+    settings = { bootstrapServers: kafka.servers() },
+  ) {
     const { name } = this
     this.app = { mode: 'Proxy', spares: 1, ...app }
     this.#kafka = kafka
@@ -54,7 +59,11 @@ export class Fleet {
     test.onTestFinished(() => this.#close())
     test.onTestFailed(() => {
       const reasons = rebalanceReasons(kafka.logFile, name)
-      console.error([...this.#everyPod.slice(-4).map((pod) => pod.log()), ...reasons, ...this.operator.story.slice(-120)].join('\n'))
+      console.error(
+        [...this.#everyPod.slice(-4).map((pod) => pod.log()), ...reasons, ...this.operator.story.slice(-120)].join(
+          '\n',
+        ),
+      )
     })
   }
 
@@ -195,7 +204,9 @@ export class Fleet {
       }
       for (let ordinal = seats; ordinal < replicas; ordinal++) {
         const { standby } = this.operator.reportOf(this.pods.get(ordinal)!.view.uid)!
-        expect(standby!.map(({ parked }) => parked.length > 0 && parked.every(({ armed }) => armed))).not.toContain(false)
+        expect(standby!.map(({ parked }) => parked.length > 0 && parked.every(({ armed }) => armed))).not.toContain(
+          false,
+        )
       }
     }
     await this.until(inPlace)

@@ -81,7 +81,11 @@ export class Operator {
       controller.stop()
       links.close()
     })
-    const listener = new Listener({ accept: (socket) => this.#accept(socket, sidecars), capacity: 100, onOverflow() {} })
+    const listener = new Listener({
+      accept: (socket) => this.#accept(socket, sidecars),
+      capacity: 100,
+      onOverflow() {},
+    })
     listener.present(pair)
     sidecars.announce(pair.cert)
     await listener.open(this.channel.port, end.signal)

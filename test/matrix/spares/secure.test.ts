@@ -15,25 +15,28 @@ const APPS = [
   ...[COOPERATIVE, JAVA_KIP_848].map((row) => ({ ...row, args: [...row.args!, ...JAVA_LOGIN] })),
 ]
 
-describe.runIf(WHOLE_MATRIX)("over SASL_SSL, a spare that has outlasted its login and the broker's idle timeout", () => {
-  let kafka: Kafka
-  beforeAll(async () => {
-    const config = { 'connections.max.idle.ms': IDLE_MS, 'connections.max.reauth.ms': 3 * IDLE_MS }
-    kafka = await startKafka({ brokers: 2, secure: true, config })
-  })
-  afterAll(() => kafka?.stop())
-
-  for (const app of APPS) {
-    test.concurrent(`${app.client}: covers a seat and hands it back`, async (context) => {
-      const fleet = new Fleet(context, app, kafka, loginTo(kafka))
-      await fleet.start(2)
-      const cost = await fleet.costOf(async () => {
-        await sleep(5 * IDLE_MS)
-        await fleet.cover(0, 1)
-        fleet.startApp(0)
-      })
-      await context.annotate(`gaps of ${cost.gapsMs} ms, ${cost.duplicates} duplicates`)
-      expect(cost).toMatchObject({ rebalances: 0, overlapMs: 0 })
+describe.runIf(WHOLE_MATRIX)(
+  "over SASL_SSL, a spare that has outlasted its login and the broker's idle timeout",
+  () => {
+    let kafka: Kafka
+    beforeAll(async () => {
+      const config = { 'connections.max.idle.ms': IDLE_MS, 'connections.max.reauth.ms': 3 * IDLE_MS }
+      kafka = await startKafka({ brokers: 2, secure: true, config })
     })
-  }
-})
+    afterAll(() => kafka?.stop())
+
+    for (const app of APPS) {
+      test.concurrent(`${app.client}: covers a seat and hands it back`, async (context) => {
+        const fleet = new Fleet(context, app, kafka, loginTo(kafka))
+        await fleet.start(2)
+        const cost = await fleet.costOf(async () => {
+          await sleep(5 * IDLE_MS)
+          await fleet.cover(0, 1)
+          fleet.startApp(0)
+        })
+        await context.annotate(`gaps of ${cost.gapsMs} ms, ${cost.duplicates} duplicates`)
+        expect(cost).toMatchObject({ rebalances: 0, overlapMs: 0 })
+      })
+    }
+  },
+)

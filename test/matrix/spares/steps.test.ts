@@ -69,7 +69,10 @@ const FAULTS: Record<string, Fault> = {
   "the holder's channel is cut": { untold: true, strike: (fleet, { holder }) => cut(fleet, holder) },
   "the successor's channel is cut": { untold: true, strike: (fleet, { successor }) => cut(fleet, successor) },
   "the holder's sidecar restarts": { strike: (fleet, { holder }) => fleet.restartSidecar(holder) },
-  "the successor's sidecar restarts": { always: true, strike: (fleet, { successor }) => fleet.restartSidecar(successor) },
+  "the successor's sidecar restarts": {
+    always: true,
+    strike: (fleet, { successor }) => fleet.restartSidecar(successor),
+  },
   'the group rebalances': { untold: true, strike: rebalance },
   'the coordinator moves': { strike: moveCoordinator },
 }

@@ -292,3 +292,21 @@ test("a consumer that is reopened while another container backs off is not taken
   await history.run(18_000)
   expect(witness.releases).toEqual([])
 })
+
+test('a pod that misses injection twice, each time while the operator is down, is still healed', async () => {
+  const { history, set, operator, last } = await groupAtRest()
+  const untilReplaced = ({ pod }) =>
+    history.runUntil(() => ![undefined, pod.uid].includes(set.pods.get(1)?.pod.uid), 60_000)
+  operator.stop()
+  last.delete()
+  await untilReplaced(last)
+  const missed = set.pods.get(1)
+  operator.start()
+  await history.runUntil(() => history.status.healing, 60_000, 10)
+  operator.stop()
+  await untilReplaced(missed)
+  expect(set.pods.get(1).pod.instanceId).toBeUndefined()
+  operator.start()
+  await comeToRest(history)
+  expect(history.witness.replacements).toBe(2)
+})
