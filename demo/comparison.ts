@@ -1,11 +1,15 @@
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import kafkajs from 'kafkajs'
 import { isRebalance, type Transition } from '../coordinator/transition.ts'
-import { connect } from '../kafka/cluster.ts'
 import { client, topic } from './consumer.ts'
+import { type Environment, Keeper, podName } from './keeper.ts'
 import { Processes } from './processes.ts'
-import { type Environment, type Figures, podName, Side } from './side.ts'
+import { type Figures, Side } from './side.ts'
 
+/** In every group, so a spare takes the place of a member. */
 export const replicas = 4
 
 export interface Outcome {
@@ -17,13 +21,13 @@ export interface Outcome {
 
 export interface Comparison {
   produced: number
-  /** Without Seatkeeper, then with it. */
+  /** Without Seatkeeper, with it, and with a spare. */
   sides: Outcome[]
 }
 
 type Progress = (groupId: string, step: string) => void
 
-/** Rolls and scales down two groups at once, on one topic that is being written to. */
+/** Rolls and scales down three groups at once, on one topic that is being written to. */
 export async function compare(progress: Progress): Promise<Comparison> {
   const processes = new Processes()
   const log: Transition[] = []
@@ -36,18 +40,24 @@ export async function compare(progress: Progress): Promise<Comparison> {
     ],
     (transition) => log.push(transition),
   )
-  const cluster = connect({ bootstrapServers: [`127.0.0.1:${brokerPort}`] })
+  const directory = await mkdtemp(join(tmpdir(), 'seatkeeper-demo-'))
   const rebalances = (id: string): number => log.filter((each) => isRebalance(each) && each.groupId === id).length
+  const environment = { processes, brokerPort, directory, rebalances }
+  const sides = [
+    new Side('without', undefined, environment),
+    new Side('with', new Keeper('with', 0, environment), environment),
+    new Side('spare', new Keeper('spare', 1, environment), environment),
+  ]
   try {
-    return await play({ processes, brokerPort, cluster, rebalances }, progress)
+    return await play(sides, environment, progress)
   } finally {
     processes.killAll()
-    await cluster.close()
+    for (const { keeper } of sides) keeper?.operator.stop()
+    await rm(directory, { recursive: true })
   }
 }
 
-async function play(environment: Environment, progress: Progress): Promise<Comparison> {
-  const sides = [new Side(false, environment), new Side(true, environment)]
+async function play(sides: Side[], environment: Environment, progress: Progress): Promise<Comparison> {
   const done = new AbortController()
   const [produced, results] = await Promise.all([
     produce(environment.brokerPort, done.signal),
@@ -75,12 +85,12 @@ async function deploy(side: Side, { rebalances }: Environment, progress: Progres
     await work
     progress(groupId, `${what}, rebalances: ${rebalances(groupId) - before}`)
   }
-  await side.start(ordinals)
+  await side.start(replicas)
   progress(groupId, `${replicas} consumers are up`)
   const rollout = await side.measure(async () => {
     for (const ordinal of ordinals) await step(`restarted ${podName(ordinal)}`, side.restart(ordinal))
   })
-  const scaleDown = await side.measure(() => step(`scaled down to ${replicas - 1}`, side.retire(replicas - 1)))
+  const scaleDown = await side.measure(() => step(`scaled down to ${replicas - 1}`, side.scaleDown()))
   return { side, rollout, scaleDown }
 }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Cluster } from '../kafka/cluster-api.ts'
 import { type Report, topic } from './consumer.ts'
-import type { Child, Processes } from './processes.ts'
+import { type Environment, type Keeper, podName } from './keeper.ts'
+import type { Child } from './processes.ts'
 
 /** Stands for the time that Kubernetes takes to replace a pod. */
 export const podStartMs = 2000
@@ -10,19 +10,11 @@ export interface Figures {
   rebalances: number
   /** Times that a running consumer had to stop and rejoin. */
   interruptions: number
-  /** Times that a partition went to another pod. */
+  /** Times that a partition went to another seat. */
   moves: number
   /** The longest time from producing a record to processing it. */
   longestWaitMs: number
   durationMs: number
-}
-
-export interface Environment {
-  processes: Processes
-  brokerPort: number
-  cluster: Cluster
-  /** By the coordinator's own log. */
-  rebalances(groupId: string): number
 }
 
 interface LocalPod {
@@ -36,21 +28,25 @@ export class Side {
   readonly groupId: string
   readonly records = new Set<string>()
   duplicates = 0
-  readonly #static: boolean
+  readonly keeper?: Keeper
   readonly #environment: Environment
   readonly #pods = new Map<number, LocalPod>()
   readonly #owners = new Map<number, number>()
   #tally = { interruptions: 0, moves: 0, longestWaitMs: 0 }
   #since = 0
+  #seats = 0
 
-  constructor(withSeatkeeper: boolean, environment: Environment) {
-    this.groupId = withSeatkeeper ? 'with' : 'without'
-    this.#static = withSeatkeeper
+  constructor(groupId: string, keeper: Keeper | undefined, environment: Environment) {
+    this.groupId = groupId
+    this.keeper = keeper
     this.#environment = environment
   }
 
-  async start(ordinals: number[]): Promise<void> {
-    await Promise.all(ordinals.map((ordinal) => this.#create(ordinal)))
+  async start(replicas: number): Promise<void> {
+    this.#seats = replicas - (this.keeper?.spares ?? 0)
+    this.keeper?.objects.scale(replicas)
+    await this.keeper?.operator.start()
+    await Promise.all(Array.from({ length: replicas }, (_, ordinal) => this.#create(ordinal)))
     await this.#settle()
   }
 
@@ -60,19 +56,11 @@ export class Side {
     await this.#settle()
   }
 
-  /** With Seatkeeper, makes the operator's request: it releases the seat once the process has stopped. */
-  async retire(ordinal: number): Promise<void> {
-    await this.#delete(ordinal)
-    if (this.#static) {
-      const { cluster } = this.#environment
-      const instanceId = podName(ordinal)
-      const seat = (await cluster.describe(this.groupId)).members.filter((member) => member.instanceId === instanceId)
-      await cluster.remove(
-        this.groupId,
-        seat.map(({ memberId }) => ({ memberId, instanceId })),
-        'ScaledDown',
-      )
-    }
+  async scaleDown(): Promise<void> {
+    const last = this.#pods.size - 1
+    this.#seats--
+    this.keeper?.objects.scale(last)
+    await this.#delete(last)
     await this.#settle()
   }
 
@@ -91,15 +79,7 @@ export class Side {
   async #create(ordinal: number, podStarted?: Promise<void>): Promise<void> {
     const { processes, brokerPort } = this.#environment
     const name = podName(ordinal)
-    const flags = [
-      `--upstream=127.0.0.1:${brokerPort}`,
-      '--listen=0',
-      `--group=${this.groupId}`,
-      `--instance-id=${name}`,
-    ]
-    const sidecar = this.#static
-      ? await processes.listen(['sidecar', ...flags, '--session-timeout-ms=60000'])
-      : undefined
+    const sidecar = await this.keeper?.startSidecar(ordinal)
     await podStarted
     const pod: LocalPod = { containers: sidecar ? [sidecar] : [], partitions: [] }
     let joins = 0
@@ -108,24 +88,29 @@ export class Side {
       (report) => {
         if (report.event === 'processed') return this.#count(report)
         pod.partitions = report.event === 'assigned' ? report.partitions : []
-        if (report.event === 'assigned' && joins++ > 0) this.#tally.interruptions++
+        if (pod.partitions.length === 0 || ordinal >= this.#seats) return
+        if (joins++ > 0) this.#tally.interruptions++
         this.#hand(pod.partitions, ordinal)
       },
     )
     pod.containers.unshift(app)
     this.#pods.set(ordinal, pod)
+    this.keeper?.objects.setApp(ordinal, 'running')
   }
 
   async #delete(ordinal: number): Promise<void> {
+    await this.keeper?.markDeleted(ordinal)
     for (const container of this.#pods.get(ordinal)?.containers ?? []) await container.stop()
     this.#pods.delete(ordinal)
+    this.keeper?.objects.removePod(ordinal)
   }
 
   #settle(): Promise<void> {
     return this.#environment.processes.until(`group "${this.groupId}" to share out its partitions`, () => {
-      const shares = [...this.#pods.values()].map(({ partitions }) => partitions)
+      const shares = [...this.#pods].filter(([ordinal]) => ordinal < this.#seats).map(([, pod]) => pod.partitions)
       const owned = shares.flat()
       return (
+        this.keeper?.atRest !== false &&
         shares.every((share) => share.length > 0) &&
         owned.length === topic.partitions &&
         new Set(owned).size === owned.length
@@ -148,5 +133,3 @@ export class Side {
     this.records.add(record)
   }
 }
-
-export const podName = (ordinal: number): string => `orders-${ordinal}`

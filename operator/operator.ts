@@ -90,7 +90,7 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
 
   const webhookReady = (): boolean => performance.now() - readyAt >= webhookSettleMs
   const workloads = new Workloads(api, cache, room, {
-    reportsOf: (pods) => channel?.reportsOf(pods) ?? new Map(),
+    reportsOf: (pods) => channel?.sidecars.reportsOf(pods) ?? new Map(),
     podLogs,
   })
   const lead = (term: Term): void => {

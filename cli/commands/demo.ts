@@ -5,7 +5,7 @@ import { paintFor } from '../output/terminal.ts'
 export function define(command: Command): void {
   command
     .description(
-      'Roll and scale down the same kafkajs app with and without Seatkeeper, as local processes on loopback.',
+      'Roll and scale down the same kafkajs app without Seatkeeper, with it and with a spare, as local processes on loopback.',
     )
     .action(run)
   command
@@ -22,8 +22,8 @@ async function run(): Promise<void> {
   ])
   const paint = paintFor(process.stdout)
   console.log(
-    `Two groups of ${replicas} kafkajs consumers read ${topic.partitions} partitions from the bundled coordinator.\n` +
-      `One group runs behind Seatkeeper's sidecar. A restarted pod stays away for ${podStartMs / 1000} s.\n`,
+    `Three groups of ${replicas} kafkajs consumers read ${topic.partitions} partitions from the bundled coordinator.\n` +
+      `Two run under Seatkeeper, and one of those keeps its last pod as a spare. A restarted pod stays away for ${podStartMs / 1000} s.\n`,
   )
   const comparison = await compare((side, step) =>
     console.log(`${paint('dim', `${process.uptime().toFixed(0).padStart(3)} s`)}  ${side.padEnd(7)}  ${step}`),
@@ -33,8 +33,8 @@ async function run(): Promise<void> {
       '',
       ...report(comparison, paint),
       '',
-      "A kept seat's records wait for their pod, while the other consumers carry on.",
-      "The demo released the scaled-down seat itself, with the operator's request. `make demo` runs the operator.",
+      "A kept seat's records wait for their pod, unless a spare reads them meanwhile.",
+      "The operator's loop and the sidecars were the real ones. `make demo` runs them on Kubernetes.",
     ].join('\n'),
   )
 }

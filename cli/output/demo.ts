@@ -13,13 +13,13 @@ export function report({ produced, sides }: Comparison, paint: Paint): string[] 
     [['bold', title]],
     row('rebalances', (side) => of(side).rebalances),
     row('running consumers interrupted', (side) => of(side).interruptions),
-    row('partitions that changed pod', (side) => of(side).moves),
+    row('partitions that changed seat', (side) => of(side).moves),
     row('longest wait of a record', (side) => seconds(of(side).longestWaitMs)),
     row('took', (side) => seconds(of(side).durationMs)),
   ]
   return table(
     [
-      ['', ['bold', 'without'], ['bold', 'with Seatkeeper']],
+      ['', ['bold', 'without'], ['bold', 'with Seatkeeper'], ['bold', 'with a spare']],
       ...phase(`Rollout of ${replicas} pods`, (side) => side.rollout),
       ...phase(`Scale-down to ${replicas - 1}`, (side) => side.scaleDown),
       [['bold', `Of ${produced} records`]],

@@ -13,7 +13,10 @@ const setupWords: Record<Setup, string> = {
 }
 const mostRows = 24
 
-function heading({ namespace, name, groupId, protocol, scenarios, assumptions }: Report, paint: Paint): string[] {
+function heading(
+  { namespace, name, groupId, protocol, spares, scenarios, assumptions }: Report,
+  paint: Paint,
+): string[] {
   const { origins, partitions, assignor, restartTimesMs: times } = assumptions
   const note = (origin: Origin, option: string): string =>
     ({ option: '', status: 'from status', default: `assumed; set ${option}` })[origin]
@@ -23,7 +26,7 @@ function heading({ namespace, name, groupId, protocol, scenarios, assumptions }:
     ['Assignor', assignor, note(origins.assignor, '--assignor')],
     ['Restart time', span, note(origins.restartTimesMs, '--restart-times')],
   ]
-  const about = `group ${printable(groupId)}, ${counted(scenarios.rollout.pods[0], 'pod')}, ${protocol} protocol`
+  const about = `group ${printable(groupId)}, ${counted(scenarios.rollout.pods[0], 'pod')}${spares > 0 ? ` with ${counted(spares, 'spare')} among them` : ''}, ${protocol} protocol`
   return [`${paint('bold', `${namespace}/${name}`)}: ${about}`, ...table(rows, paint).map((line) => `  ${line}`)]
 }
 

@@ -10,7 +10,12 @@ const healthStyles: Record<Health['state'], Style> = {
   Unknown: 'yellow',
   Stalled: 'red',
 }
-const seatStyles: Partial<Record<SeatRecord['state'], Style>> = { Seated: 'green', Blocked: 'red', NoMember: 'red' }
+const seatStyles: Partial<Record<SeatRecord['state'], Style>> = {
+  Seated: 'green',
+  Parked: 'green',
+  Blocked: 'red',
+  NoMember: 'red',
+}
 
 const heading = (...titles: string[]): Cell[] => titles.map((title) => ['dim', title])
 const duration = (ms: number | undefined) => (ms === undefined ? '-' : formatDuration(ms))
@@ -30,7 +35,7 @@ export function overview(snapshots: Snapshot[], withNamespace: boolean, paint: P
       metadata.name,
       spec.groupId,
       [healthStyles[state], state],
-      status?.seated ?? '-',
+      status ? status.seated + (status.spares ? ` (spares ${status.spares})` : '') : '-',
       duration(status?.effectiveSessionTimeoutMs) + (status?.sessionTimeoutAssumed ? ' (assumed)' : ''),
       status ? rebalanceCount(status) : '-',
       [...findings].join(', ') || '-',
@@ -85,11 +90,17 @@ function instanceIds({ instanceId = '-', suffixes = [] }: SeatRecord): string {
   return instanceId + (suffixes.length > 1 ? `{${suffixes.join(',')}}` : suffixes.join(''))
 }
 
+function stateOf({ pod, state, coveredBy }: SeatRecord, covered: Map<string | undefined, string>): string {
+  if (state === 'Covering' && covered.has(pod)) return `Covering ${covered.get(pod)}`
+  return state === 'Covered' && coveredBy ? `Covered by ${coveredBy}` : state
+}
+
 function sections(status: Status, now: number): [title: string, rows: Cell[][]][] {
+  const covered = new Map(status.seats.map(({ pod, coveredBy }) => [coveredBy, pod]))
   const seats = status.seats.map((seat): Cell[] => [
     seat.pod,
-    instanceIds(seat),
-    [seatStyles[seat.state] ?? 'yellow', seat.state],
+    seat.spare && !seat.joins ? '(spare)' : instanceIds(seat),
+    [seatStyles[seat.state] ?? 'yellow', stateOf(seat, covered)],
     duration(seat.sessionTimeoutMs),
     lastRestart(seat, now),
     seat.partitions || '-',
@@ -127,6 +138,7 @@ export function detail(snapshot: Snapshot, paint: Paint): string[] {
     facts.push(
       ['Kafka:', membership(status)],
       ['Seated:', status.seated],
+      ...(status.spares ? [['Spares:', `${status.spares} parked`]] : []),
       ['Timeout:', timeouts(status)],
       ['Rebalances:', rebalanceCount(status) + (status.rebalancesExact ? '' : ' (the generation cannot be read)')],
     )

@@ -3,7 +3,7 @@ import kafkajs from 'kafkajs'
 
 const { KAFKA_BOOTSTRAP_SERVERS, KAFKA_GROUP_ID, TOPICS, HOSTNAME } = process.env
 const { KAFKA_SESSION_TIMEOUT_MS = 30_000, KAFKA_HEARTBEAT_INTERVAL_MS = 3000 } = process.env
-const { CONCURRENCY = 1, KAFKA_METADATA_MAX_AGE_MS = 300_000 } = process.env
+const { CONCURRENCY = 1, KAFKA_METADATA_MAX_AGE_MS = 300_000, KAFKA_FETCH_MAX_WAIT_MS = 1000 } = process.env
 
 const log = (event, details) => console.log(JSON.stringify({ event, ...details }))
 
@@ -21,7 +21,7 @@ const consumers = Array.from({ length: Number(CONCURRENCY) }, () =>
     heartbeatInterval: Number(KAFKA_HEARTBEAT_INTERVAL_MS),
     metadataMaxAge: Number(KAFKA_METADATA_MAX_AGE_MS),
     // kafkajs heartbeats and shuts down only between fetches, so keep them short.
-    maxWaitTimeInMs: 1000,
+    maxWaitTimeInMs: Number(KAFKA_FETCH_MAX_WAIT_MS),
   }),
 )
 

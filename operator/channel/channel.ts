@@ -90,16 +90,6 @@ export class Channel {
     })
   }
 
-  /** By pod UID, for those that are connected. */
-  reportsOf(pods: Pod[]): Map<string, Report> {
-    return new Map(
-      pods.flatMap(({ uid }) => {
-        const report = this.sidecars.reportOf(uid)
-        return report ? [[uid, report] as const] : []
-      }),
-    )
-  }
-
   #count(reason: keyof typeof refusals, error?: unknown): void {
     this.#refused.inc({ reason })
     const warning = refusals[reason]
@@ -115,7 +105,7 @@ export class Channel {
     for (const { namespace, name, spec } of this.#cache.keys().flatMap((key) => this.#cache.resource(key) ?? [])) {
       if (spec.mode !== 'Proxy') continue
       const pods = this.#cache.pods(namespace, spec.statefulSets, name).filter(hasRunningSidecar)
-      const reporting = this.reportsOf(pods).size
+      const reporting = this.sidecars.reportsOf(pods).size
       gauge.set({ namespace, consumergroup: name, reporting: 'true' }, reporting)
       gauge.set({ namespace, consumergroup: name, reporting: 'false' }, pods.length - reporting)
     }

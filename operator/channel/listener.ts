@@ -45,7 +45,7 @@ export class Listener {
   }
 
   /** Listens until the signal aborts, which also ends every connection. */
-  async open(port: number, signal: AbortSignal): Promise<Server> {
+  async open(port: number, signal: AbortSignal, host?: string): Promise<Server> {
     const { capacity, onOverflow } = this.#listening
     const sockets = new Set<Socket>()
     const waiting: Socket[] = []
@@ -69,7 +69,7 @@ export class Listener {
     signal.addEventListener('abort', () => {
       for (const socket of sockets) socket.destroy()
     })
-    await once(server.listen({ port, signal }), 'listening', { signal })
+    await once(server.listen({ port, host, signal }), 'listening', { signal })
     // Accepting fails when the process has no file descriptor left.
     return server.on('error', () => onOverflow('Full'))
   }

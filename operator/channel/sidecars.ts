@@ -43,6 +43,16 @@ export class Sidecars {
     return this.#sessions.get(podUid)?.report
   }
 
+  /** The reports of those pods whose sidecars are connected, by pod UID. */
+  reportsOf(pods: { uid: string }[]): Map<string, Report> {
+    const reports = new Map<string, Report>()
+    for (const { uid } of pods) {
+      const report = this.reportOf(uid)
+      if (report) reports.set(uid, report)
+    }
+    return reports
+  }
+
   command(podUid: string, command: Command): void {
     this.#sessions.get(podUid)?.peer.send({ type: 'command', command })
   }

@@ -44,6 +44,10 @@ export function warningsFor(question: Question, scenarios: Forecast['scenarios']
   const { scaleDownTo, scaleUpTo, resource } = question
   const farthest = replicas - scaleDownTo >= scaleUpTo - replicas ? scaleDownTo : scaleUpTo
   const [kept, moved] = [scenarios.rollout.seatkeeper, scenarios.rollout.dynamic]
+  const cure =
+    resource.spec.spares > 0
+      ? 'A spare covers one seat at a time: keep the readiness gate on, and maxUnavailable within spec.spares.'
+      : `Add a replica and set spec.spares to 1${resource.spec.mode === 'Env' ? ', in Proxy mode' : ''}, and that pod reads them.`
   return [
     ...warning(
       ordered && Math.abs(farthest - replicas) > 1,
@@ -53,7 +57,7 @@ export function warningsFor(question: Question, scenarios: Forecast['scenarios']
     ...warning(
       moved.unconsumedPartitionSeconds < kept.unconsumedPartitionSeconds,
       'RebalancingIsCheaper',
-      `Nobody reads a kept seat's partitions while its pod restarts: ${kept.unconsumedPartitionSeconds} partition-seconds in this rollout, against ${moved.unconsumedPartitionSeconds} with dynamic members. Keeping seats pays if moving a partition is costly, as with local state or caches.`,
+      `Nobody reads a kept seat's partitions while its pod restarts: ${kept.unconsumedPartitionSeconds} partition-seconds in this rollout, against ${moved.unconsumedPartitionSeconds} with dynamic members. ${cure}`,
     ),
     ...warning(
       scenarios.crash?.seatkeeper.rebalances,

@@ -34,3 +34,6 @@ export interface Question extends Assumptions {
 export const shortestTimeoutMs = 6000
 
 export const podsOf = ({ sets }: Pick<Question, 'sets'>): number => sets.reduce((sum, set) => sum + set.replicas, 0)
+
+export const sparesIn = ({ sets, resource }: Question): number =>
+  sets.reduce((sum, { replicas }) => sum + Math.max(0, Math.min(resource.spec.spares, replicas - 1)), 0)

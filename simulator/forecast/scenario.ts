@@ -2,7 +2,8 @@ import type { Settings } from '../../coordinator/settings.ts'
 import type { Status } from '../../seats/model/status.ts'
 import type { SetController } from '../kubernetes/stateful-set.ts'
 import type { Template, Timing } from '../kubernetes/template.ts'
-import type { Operator } from '../operator.ts'
+import { Operator } from '../operator.ts'
+import { SoundChannel } from '../proxy/channel.ts'
 import { seeded } from '../random.ts'
 import { Stage } from '../stage.ts'
 import { podsOf, type Question, type ScenarioName, type Setup, shortestTimeoutMs } from './question.ts'
@@ -76,7 +77,9 @@ export async function play(
   question: Question,
   setup: Setup,
   scenario: ScenarioName,
-  Loop: new (stage: Stage, namespace: string) => Operator = ThriftyOperator,
+  Loop: new (stage: Stage, namespace: string) => Operator = question.resource.spec.spares > 0
+    ? Operator
+    : ThriftyOperator,
 ): Promise<Played> {
   const { resource, partitions, assignor, clientTimeoutMs: sessionTimeoutMs } = question
   const { protocol } = resource.spec
@@ -84,6 +87,8 @@ export async function play(
   const { clock, broker } = stage
   const operator = setup === 'seatkeeper' ? new Loop(stage, resource.namespace) : undefined
   const status = (): Status | undefined => operator?.statuses.get(resource.name)
+  // Without spares a sidecar changes nothing that a forecast shows.
+  if (operator && resource.spec.spares > 0) stage.channel = new SoundChannel(clock, operator)
   stage.api.apply(resource)
   operator?.start()
   const comeToRest = async (): Promise<void> => {
@@ -97,7 +102,7 @@ export async function play(
   const template = {
     labelled: setup === 'seatkeeper',
     containers: [{ name: 'app', consumes: true }],
-    identity: identities[setup],
+    identity: stage.channel ? 'none' : identities[setup],
     sessionTimeoutMs,
     threads: 1,
     timing,

@@ -1,5 +1,5 @@
 import { type Forecast, forecast } from '../forecast/forecast.ts'
-import type { Assumptions } from '../forecast/question.ts'
+import { type Assumptions, sparesIn } from '../forecast/question.ts'
 import { type Choices, type Origins, questionFor } from './assumptions.ts'
 import { manifestsIn } from './documents.ts'
 import { type Group, groupsIn } from './groups.ts'
@@ -12,6 +12,8 @@ export interface Report extends Forecast {
   name: string
   groupId: string
   protocol: string
+  /** Pods that stand by with Seatkeeper. In the other set-ups they are members. */
+  spares: number
   assumptions: Assumptions & { origins: Origins }
   passed: boolean
 }
@@ -32,6 +34,7 @@ export async function simulate(groups: Group[], choices: Choices): Promise<Repor
       name: resource.name,
       groupId: resource.spec.groupId,
       protocol: resource.spec.protocol,
+      spares: sparesIn(question),
       passed: found.failure === undefined,
       warnings: [...workloads.flatMap((workload) => workload.warnings), ...warnings],
       assumptions: { ...assumptions, origins },

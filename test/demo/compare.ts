@@ -4,11 +4,12 @@ import { labCoordinator, labKafka } from '../lab/lab.ts'
 import { type Figures, PODS, startTrial } from './measure.ts'
 
 const onKafka = process.argv[2] === 'kafka'
-const SIDES = ['without Seatkeeper', 'with Seatkeeper']
+const SIDES = ['without Seatkeeper', 'with Seatkeeper', 'with a spare']
+const SET_UPS = [{ seatkeeper: false }, {}, { spares: 1 }]
 
 const ROWS: Record<string, (figures: Figures) => unknown> = {
   rebalances: ({ rebalances }) => rebalances,
-  'partitions that changed pod': ({ moved }) => moved,
+  'partitions that changed seat': ({ moved }) => moved,
   'longest pause of a partition': ({ pauseMs }) => `${(pauseMs / 1000).toFixed(1)} s`,
   'records processed twice': ({ twice }) => twice,
 }
@@ -29,11 +30,11 @@ function reporter(side: string) {
 }
 
 const kafka = onKafka ? labKafka() : labCoordinator()
-const scenarios = await Promise.all(['without', 'with'].map((name) => Scenario.open(name, { kafka })))
+const scenarios = await Promise.all(['without', 'with', 'spare'].map((name) => Scenario.open(name, { kafka })))
 try {
   const broker = onKafka ? 'Apache Kafka' : 'the bundled coordinator'
-  console.log(`\nStarting one kafkajs app twice: ${PODS.before} pods, 12 partitions, on ${broker}`)
-  const trials = await Promise.all(scenarios.map((one, side) => startTrial(one, side === 1, reporter(SIDES[side]!))))
+  console.log(`\nStarting one kafkajs app three times: ${PODS.before} pods, 12 partitions, on ${broker}`)
+  const trials = await Promise.all(scenarios.map((one, side) => startTrial(one, SET_UPS[side], reporter(SIDES[side]!))))
   console.log('Restarting every pod')
   const rollouts = await Promise.all(trials.map((trial) => trial.roll()))
   console.log(`Scaling to ${PODS.after} pods`)

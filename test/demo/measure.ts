@@ -6,14 +6,14 @@ export const PODS = { before: 6, after: 3 }
 
 export interface Figures {
   rebalances: number
-  /** Partitions that a pod other than their first owner consumed. */
+  /** Partitions that another seat's pod consumed. */
   moved: number
-  /** The longest that a partition went without a record being processed. One arrives each second. */
+  /** The longest that a partition went without a record being processed. Five arrive each second. */
   pauseMs: number
   twice: number
 }
 
-function partitionFigures(processed: ReturnType<Traffic['processed']>, since: number) {
+function partitionFigures(processed: ReturnType<Traffic['processed']>, since: number, spare?: string) {
   const last = new Map<number, { at: number; pod: string }>()
   const moved = new Set<number>()
   let pauseMs = 0
@@ -21,16 +21,21 @@ function partitionFigures(processed: ReturnType<Traffic['processed']>, since: nu
     const previous = last.get(partition)
     last.set(partition, { at, pod })
     if (!previous || at < since) continue
-    if (previous.pod !== pod) moved.add(partition)
+    if (previous.pod !== pod && pod !== spare && previous.pod !== spare) moved.add(partition)
     pauseMs = Math.max(pauseMs, at - previous.at)
   }
   return { moved: moved.size, pauseMs }
 }
 
 /** Runs the kafkajs example with a producer. Each step that it returns acts, waits for calm, and measures. */
-export async function startTrial(scenario: Scenario, seatkeeper: boolean, report = (_progress: string) => {}) {
+export async function startTrial(
+  scenario: Scenario,
+  { seatkeeper = true, spares = 0 },
+  report = (_progress: string) => {},
+) {
+  scenario.intervalMs = 200
   const traffic = await scenario.produce()
-  const spec = { kafka: { bootstrapServers: scenario.kafka.servers() } }
+  const spec = { spares, kafka: { bootstrapServers: scenario.kafka.servers() } }
   const env = { KAFKA_BOOTSTRAP_SERVERS: scenario.kafka.servers().join() }
   const app: App = await scenario.deploy('kafkajs', { replicas: PODS.before, seatkeeper, spec, env })
   await traffic.audit()
@@ -38,11 +43,12 @@ export async function startTrial(scenario: Scenario, seatkeeper: boolean, report
   async function measure(act: () => Promise<void>, progress: () => string): Promise<Figures> {
     const [since, before] = [Date.now(), scenario.group.rebalances()]
     const rebalances = () => scenario.group.rebalances() - before
+    const spare = spares > 0 ? `${app.name}-${app.pods.length - 1}` : undefined
     await act()
     const ticker = setInterval(() => report(`${progress()}, rebalances: ${rebalances()}`), 500)
     await scenario.settled().finally(() => clearInterval(ticker))
     const twice = (await traffic.audit()).twice.filter(({ at }) => at >= since).length
-    return { rebalances: rebalances(), ...partitionFigures(traffic.processed(), since), twice }
+    return { rebalances: rebalances(), ...partitionFigures(traffic.processed(), since, spare), twice }
   }
 
   return {

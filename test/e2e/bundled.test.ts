@@ -4,7 +4,7 @@ import { inLab } from '../lab/places.ts'
 import { type Scenario, test } from './harness/index.ts'
 
 async function counts(scenario: Scenario) {
-  const trial = await startTrial(scenario, true)
+  const trial = await startTrial(scenario, {})
   const { rebalances, moved, twice } = await trial.roll()
   return { rollout: { rebalances, moved, twice }, scaleDown: (await trial.scaleDown()).rebalances }
 }

@@ -90,6 +90,10 @@ export async function addImage(image: Image) {
     await ensureJava()
     await run({ cwd: image.context, env: { MAVEN_OPTS: JVM_FLAGS.join(' ') } })`mvn --batch-mode --quiet package`
   }
+  if (image.pip) {
+    await run({ cwd: image.context })`python3 -m pip install --quiet --upgrade --target target --python-version 3.13
+      --only-binary :all: --requirement requirements.txt`
+  }
   const archive = inLab(`${image.name}.tar`)
   await cluster().build(image, archive)
   await run`${inLab('load')} ${archive}`

@@ -1,6 +1,6 @@
 // What the Makefile's lab targets run.
 import { program } from 'commander'
-import { IMAGES } from './images/catalogue.ts'
+import { IMAGES, MORE_IMAGES } from './images/catalogue.ts'
 import { addImage, down, installChart, up } from './lab.ts'
 import { inLab } from './places.ts'
 import { asProgram, inForeground, say } from './shell.ts'
@@ -20,7 +20,7 @@ program.command('install').action(async () => {
   await installChart('--set-string', `podAnnotations.installed=${Date.now()}`)
 })
 
-program.command('image <name>').action((name: keyof typeof IMAGES) => addImage(IMAGES[name]))
+program.command('image <name>').action((name) => addImage({ ...IMAGES, ...MORE_IMAGES }[name]))
 
 program.command('run <command...>').action(async (command) => {
   await up(everything)

@@ -63,6 +63,13 @@ async function until(
   }
 }
 
+function returnOf(name: string, { seats }: Status): string {
+  const { lastRestart, partitions, spare } = seats.find(({ pod }) => pod === name) ?? {}
+  if (spare) return `${name} is back, and stands by as a spare`
+  const gap = lastRestart ? ` after ${formatDuration(lastRestart.durationMs)}` : ''
+  return `${name} is back${gap} with ${partitions || 'no partitions, as before'}`
+}
+
 /** Restarts pods one at a time, and none after the first sign of trouble. */
 export async function runTrial(ports: TrialPorts, choice: Choice): Promise<Verdict> {
   let latest = await ports.observe()
@@ -102,9 +109,7 @@ export async function runTrial(ports: TrialPorts, choice: Choice): Promise<Verdi
       ports.progress(`Restarting ${name} (${restarted + 1} of ${pods.length})`)
       status = await restart(name, status)
       seen.push(status)
-      const { lastRestart, partitions } = status.seats.find(({ pod }) => pod === name) ?? {}
-      const gap = lastRestart ? ` after ${formatDuration(lastRestart.durationMs)}` : ''
-      ports.progress(`  ${name} is back${gap} with ${partitions || 'no partitions, as before'}`)
+      ports.progress(`  ${returnOf(name, status)}`)
     }
     return conclude(seen)
   } catch (error) {

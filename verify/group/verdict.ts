@@ -21,11 +21,13 @@ const waiting = (on: string, otherwise: Verdict['result'] = 'Inconclusive'): Ass
 })
 const why = ({ reason, message }: Health) => `${reason}: ${message}`
 const seatOf = ({ seats }: Status, pod: string) => seats.find((seat) => seat.pod === pod)
+const isInPlace = ({ state }: SeatRecord): boolean => state === 'Seated' || state === 'Parked'
+const placeOf = ({ pod, state, coveredBy }: SeatRecord) => `${pod} is ${state}${coveredBy ? ` by ${coveredBy}` : ''}`
 const membersOf = (seat: SeatRecord | undefined) => seat?.joins?.flatMap((join) => join.members) ?? []
 
 function unsettled(snapshot: Snapshot, status: Status): string | undefined {
-  const seat = status.seats.find(({ state }) => state !== 'Seated')
-  if (seat) return `${seat.pod} is ${seat.state}`
+  const seat = status.seats.find((each) => !isInPlace(each))
+  if (seat) return placeOf(seat)
   if (status.seats.length > 0 && status.group?.state !== 'Stable') return `the group is ${status.group?.state}`
   const unready = status.seats.find(({ pod, podUid = '' }) => {
     const live = podNamed(snapshot, pod)
@@ -85,9 +87,9 @@ export function afterRestart(before: Status, old: LivePod, snapshot: Snapshot): 
 
   const seat = seatOf(status, old.name)
   if (!seat) return waiting(`${old.name} has no seat any more`)
-  if (old.uid.startsWith(seat.podUid ?? '') && seat.state === 'Seated')
+  if (old.uid.startsWith(seat.podUid ?? '') && isInPlace(seat))
     return waiting(`the operator has not yet reported the restart of ${old.name}`)
-  if (seat.state !== 'Seated') return waiting(`${old.name} is ${seat.state}`, 'Failed')
+  if (!isInPlace(seat)) return waiting(placeOf(seat), 'Failed')
   const formerMembers = membersOf(seatOf(before, old.name))
   if (membersOf(seat).some((member) => formerMembers.includes(member)))
     return waiting(`not every consumer of ${old.name} has joined again`, 'Failed')

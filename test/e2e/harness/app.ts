@@ -59,6 +59,12 @@ export class App {
     return this.#scenario.pods.all().filter((pod) => pod.metadata.labels?.app === this.name)
   }
 
+  /** How many of its pods are no spares. */
+  get seats() {
+    const { spares = 0 } = this.#scenario.resources.get(this.name)?.spec ?? {}
+    return Math.min(this.pods.length, Math.max(1, this.pods.length - spares))
+  }
+
   pod(ordinal: number) {
     return this.#scenario.pods.get(`${this.name}-${ordinal}`)
   }
@@ -138,7 +144,7 @@ export class App {
   }
 
   /** Waits for exactly the wanted pods, each Ready and of the latest revision. */
-  rolledOut() {
+  rolledOut(deadlineMs = 420_000) {
     const done = () => {
       const { spec, status } = this.statefulSet
       const current = (pod: any) => pod.metadata.labels['controller-revision-hash'] === status.updateRevision
@@ -148,7 +154,7 @@ export class App {
         this.pods.every((pod) => isReady(pod) && current(pod))
       )
     }
-    return until(`${this.name} to roll out`, done, { deadlineMs: 420_000 })
+    return until(`${this.name} to roll out`, done, { deadlineMs })
   }
 
   /** Deletes or evicts pods at once, and waits until they are gone. */

@@ -34,6 +34,8 @@ export class Scenario {
   apps: App[] = []
   /** The partitions of the topic. Set it before the first `deploy` or `produce`. */
   partitions = 12
+  /** How often a producer writes to each. */
+  intervalMs = 1000
   #topicCreated?: Promise<unknown>
   #traffic: Traffic[] = []
   #end = new AbortController()
@@ -89,11 +91,11 @@ export class Scenario {
     return app
   }
 
-  /** Waits until every StatefulSet has rolled out and the group is Stable with these members: by default one per pod. */
+  /** Waits until every StatefulSet has rolled out and the group is Stable with these members: by default one per seat. */
   async settled(members?: number) {
     const running = this.apps.filter((app) => app.exists)
     for (const app of running) await app.rolledOut()
-    await this.stable(members ?? running.flatMap((app) => app.pods).length)
+    await this.stable(members ?? running.reduce((sum, app) => sum + app.seats, 0))
   }
 
   /** Waits until the broker calls the group Stable with so many members, or Empty with none. */
@@ -111,7 +113,7 @@ export class Scenario {
   /** Starts a producer, on the scenario's topic or on another that exists. */
   async produce(topic = this.topic, partitions = this.partitions) {
     await this.#createTopic()
-    const traffic = new Traffic(this.kafka, topic, partitions, this.output)
+    const traffic = new Traffic(this.kafka, topic, partitions, this.output, this.intervalMs)
     this.#traffic.push(traffic)
     return traffic
   }

@@ -5,9 +5,7 @@ import './idle-kafkajs.js'
 import type { Output } from './output.ts'
 import { until } from './until.ts'
 
-const INTERVAL_MS = 1000
-
-/** A producer that writes to every partition of one topic each second, and the audit of what became of its records. */
+/** A producer that writes to every partition of one topic at each interval, and the audit of what became of its records. */
 export class Traffic {
   /** When each record that the broker acknowledged was sent, by `topic:partition@offset`. */
   sentAt = new Map<string, number>()
@@ -17,18 +15,18 @@ export class Traffic {
   #stopped = false
   #running: Promise<void>
 
-  constructor(kafka: Kafka, topic: string, partitions: number, output: Output) {
+  constructor(kafka: Kafka, topic: string, partitions: number, output: Output, intervalMs: number) {
     this.partitions = partitions
     this.#topic = topic
     this.#output = output
-    this.#running = this.#produce(kafka)
+    this.#running = this.#produce(kafka, intervalMs)
   }
 
   get sent() {
     return [...this.sentAt.keys()]
   }
 
-  async #produce(kafka: Kafka) {
+  async #produce(kafka: Kafka, intervalMs: number) {
     const producer = kafka.client('traffic').producer({
       createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
       retry: { retries: 0 },
@@ -43,19 +41,20 @@ export class Traffic {
         .then(() => producer.send({ topic: this.#topic, messages }))
         .catch(() => [])
       for (const { partition, baseOffset } of receipts) this.sentAt.set(`${this.#topic}:${partition}@${baseOffset}`, at)
-      await sleep(INTERVAL_MS)
+      await sleep(at + intervalMs - Date.now())
     }
     await producer.disconnect()
   }
 
   /** Each record that an app has logged as processed. */
   processed() {
-    return this.#output.runs.flatMap(({ pod, lines }) =>
+    return this.#output.runs.flatMap(({ pod, containerId, lines }) =>
       lines
         .filter(({ fields }) => fields.event === 'processed' && fields.topic === this.#topic)
         .map(({ at, fields: { topic, partition, offset } }) => ({
           at,
           pod,
+          reader: containerId,
           partition,
           record: `${topic}:${partition}@${offset}`,
         })),

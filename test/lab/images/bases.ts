@@ -1,6 +1,6 @@
 // Base images made from programs on this machine, for where there is no registry to pull from.
 import { cp, mkdir, symlink } from 'node:fs/promises'
-import { basename, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { run } from '../shell.ts'
 import { fromConda } from '../tools.ts'
 
@@ -55,6 +55,19 @@ export const BASES: Record<string, Base> = {
       await addProgram(root, 'bash', 'bin/bash', 'bin/sh')
       await addProgram(root, 'env', 'usr/bin/env')
     },
+  },
+
+  python: {
+    async fill(root) {
+      const prefix = await fromConda(['python=3.13'])
+      await copy(join(prefix, 'bin/python3'), join(root, 'python/bin/python3'))
+      await cp(join(prefix, 'lib'), join(root, 'python/lib'), { recursive: true, verbatimSymlinks: true })
+      const system = (await librariesOf(join(prefix, 'bin/python3'))).filter((library) => !library.startsWith(prefix))
+      // Wheels take these for granted.
+      const expected = ['librt.so.1', 'libz.so.1'].map((name) => join(dirname(system[0]!), name))
+      for (const library of [...system, ...expected]) await copy(library, join(root, library))
+    },
+    instructions: 'ENV PATH=/python/bin',
   },
 
   java: {

@@ -6,9 +6,11 @@ export interface Image {
   /** The directory with the Dockerfile. */
   context: string
   /** For each base-image argument of the Dockerfile, what stands in for it where there is no registry. */
-  bases: Record<string, 'node' | 'npm' | 'java'>
+  bases: Record<string, 'node' | 'npm' | 'java' | 'python'>
   /** Run `mvn package` first. */
   maven?: boolean
+  /** Install requirements.txt into `target` first. */
+  pip?: boolean
 }
 
 export const IMAGES = {
@@ -20,6 +22,16 @@ export const IMAGES = {
     context: join(ROOT, 'examples/spring-boot'),
     bases: { BASE_IMAGE: 'java' },
     maven: true,
+  },
+} satisfies Record<string, Image>
+
+/** Loaded only when a benchmark asks for them. */
+export const MORE_IMAGES = {
+  librdkafka: {
+    name: 'librdkafka-consumer',
+    context: join(ROOT, 'test/bench/spares/librdkafka'),
+    bases: { BASE_IMAGE: 'python' },
+    pip: true,
   },
 } satisfies Record<string, Image>
 

@@ -3,14 +3,14 @@ import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect, type TestContext, vi } from 'vitest'
+import { Objects } from '../../../demo/objects.ts'
 import { connect } from '../../../kafka/cluster.ts'
 import type { ClusterSettings } from '../../../kafka/cluster-api.ts'
-import { injectionDigest } from '../../../seats/admission/injection.ts'
 import { expiries, type Kafka, rebalanceReasons } from '../../lab/kafka/index.ts'
 import { readingOf } from '../../support/reading.ts'
 import { type App, groupsOf, variablesOf } from '../app.ts'
 import type { ClientProcess } from '../clients/process.ts'
-import { admit, instanceIdAt, resourcesOf } from '../injection.ts'
+import { admit, instanceIdAt, NAMING, resourcesOf } from '../injection.ts'
 import { Pod } from '../pod.ts'
 import { WAIT } from '../stateful-set.ts'
 import { partitionOf, startTraffic } from '../traffic.ts'
@@ -24,10 +24,9 @@ export class Fleet {
   app: App
   cluster
   operator: Operator
-  resources
-  statefulSet
-  /** By ordinal: the processes, and the pod as the operator sees it. */
-  pods = new Map<number, { pod: Pod; view: any }>()
+  objects: Objects
+  /** By ordinal. */
+  pods = new Map<number, Pod>()
   traffic: Awaited<ReturnType<typeof startTraffic>>
   /** False for an app whose pods are all seats, whatever the spec says. */
   parks = true
@@ -48,14 +47,10 @@ export class Fleet {
     this.#kafka = kafka
     this.#settings = settings
     this.cluster = connect(settings)
-    this.operator = new Operator(this, settings)
-    this.resources = resourcesOf(this.app, name, settings.bootstrapServers).map((resource) => ({
-      ...resource,
-      version: '0',
-      status: undefined,
-    }))
-    const usual = { deleting: false, ordered: false, partition: 0, rolling: false, minReadyMs: 0, labelled: true }
-    this.statefulSet = { name, start: 0, replicas: 0, containers: ['app'], ...usual }
+    const resources = resourcesOf(this.app, name, settings.bootstrapServers).map(({ status: _, ...fresh }) => fresh)
+    this.objects = new Objects(name, resources)
+    const tls = settings.tls && { ca: { text: settings.tls.ca } }
+    this.operator = new Operator(this.objects, { ...settings, tls }, NAMING.cluster)
     test.onTestFinished(() => this.#close())
     test.onTestFailed(() => {
       const reasons = rebalanceReasons(kafka.logFile, name)
@@ -67,32 +62,17 @@ export class Fleet {
     })
   }
 
-  get views() {
-    return [...this.pods.values()].map(({ view }) => view)
+  get resources() {
+    return this.objects.resources
   }
 
   get status() {
     return this.resources[0].status
   }
 
-  store(name: string, version: string | undefined, change: object) {
-    const at = this.resources.findIndex((each) => each.name === name && each.version === (version ?? each.version))
-    if (at < 0) return undefined
-    this.resources[at] = { ...this.resources[at], ...change, version: String(Number(this.resources[at].version) + 1) }
-    return this.resources[at].version
-  }
-
-  openGate(name: string, uid: string) {
-    const [ordinal, { view }] = [...this.pods].find(([, { view }]) => view.uid === uid) ?? [-1, {}]
-    const shutGates = view?.shutGates.filter((gate) => gate !== name)
-    if (view) this.#show(ordinal, { shutGates, ready: shutGates.length === 0 })
-    return view !== undefined
-  }
-
-  configure(spec: object) {
-    for (const { name, generation, spec: old } of this.resources)
-      this.store(name, undefined, { generation: generation + 1, spec: { ...old, ...spec } })
-    this.operator.wake()
+  configure(change: object) {
+    for (const { name, version, generation, spec } of this.resources)
+      this.objects.update(name, version, { generation: generation + 1, spec: { ...spec, ...change } })
   }
 
   async start(replicas: number) {
@@ -108,58 +88,44 @@ export class Fleet {
   }
 
   async scale(replicas: number) {
-    const before = this.statefulSet.replicas
-    this.statefulSet = { ...this.statefulSet, replicas }
-    this.operator.wake()
+    const before = this.objects.statefulSet.replicas
+    this.objects.scale(replicas)
     for (let ordinal = before; ordinal < replicas; ordinal++) await this.create(ordinal)
     for (let ordinal = replicas; ordinal < before; ordinal++) await this.delete(ordinal)
   }
 
   /** With `app` false only its sidecar runs, as when the image is missing. */
   async create(ordinal: number, { app = this.app as App | false } = {}) {
+    const { objects, resources, operator } = this
     const place = { statefulSet: this.name, ordinal }
     const uid = `${ordinal}-${randomBytes(3).toString('hex')}`
-    const operated = { resources: this.resources, set: this.statefulSet, channel: this.operator.channel!, token: uid }
+    const operated = { resources, set: objects.statefulSet, channel: operator.channel, token: uid }
     const pod = new Pod(await admit(app || this.app, place, this.#settings, this.#volumes, operated))
-    const view = {
-      name: pod.spec.name,
-      uid,
-      createdAt: Date.now(),
-      finished: false,
-      unschedulable: false,
-      ready: false,
-      labelled: true,
-      instanceId: instanceIdAt(place),
-      sessionTimeoutMs: this.status.sessionTimeoutMs,
-      injections: Object.fromEntries(this.resources.map(({ name, spec }) => [name, injectionDigest(spec)])),
-      shutGates: this.resources.map(({ name }) => name),
-      containers: [{ name: 'app', state: 'waiting', reason: app ? 'PodInitializing' : 'ImagePullBackOff', runs: 0 }],
-      initContainers: [{ name: 'seatkeeper', state: 'running', runs: 1 }],
-    }
     this.#everyPod.push(pod)
-    this.pods.set(ordinal, { pod, view })
+    this.pods.set(ordinal, pod)
+    objects.createPod(ordinal, { uid, instanceId: instanceIdAt(place), sessionTimeoutMs: this.status.sessionTimeoutMs })
     await pod.startSidecar()
     if (app) this.startApp(ordinal)
+    else objects.setApp(ordinal, 'waiting', 'ImagePullBackOff')
   }
 
   startApp(ordinal: number) {
-    const { pod, view } = this.pods.get(ordinal)!
+    const pod = this.pods.get(ordinal)!
     pod.startApp()
     this.#runs.push(pod.app!)
-    this.#show(ordinal, { containers: [{ name: 'app', state: 'running', runs: view.containers[0].runs + 1 }] })
+    this.objects.setApp(ordinal, 'running')
   }
 
   async crash(ordinal: number) {
-    const { pod, view } = this.pods.get(ordinal)!
-    await pod.app!.stop('SIGKILL')
-    this.#show(ordinal, { containers: [{ ...view.containers[0], state: 'terminated' }] })
+    await this.pods.get(ordinal)!.app!.stop('SIGKILL')
+    this.objects.setApp(ordinal, 'terminated')
   }
 
   async delete(ordinal: number, beforeSignal?: Promise<unknown>) {
-    this.#show(ordinal, { deletedAt: Date.now(), ready: false })
-    await this.pods.get(ordinal)!.pod.stop(beforeSignal)
+    this.objects.markDeleted(ordinal)
+    await this.pods.get(ordinal)!.stop(beforeSignal)
     this.pods.delete(ordinal)
-    this.operator.wake()
+    this.objects.removePod(ordinal)
   }
 
   /** The last pod first, and the next as soon as the gate has opened. */
@@ -167,7 +133,7 @@ export class Fleet {
     for (const ordinal of [...this.pods.keys()].sort().reverse()) {
       await this.delete(ordinal)
       await this.create(ordinal)
-      await this.until(() => expect(this.pods.get(ordinal)!.view.ready).toBe(true), 20)
+      await this.until(() => expect(this.objects.pods.get(ordinal)!.ready).toBe(true), 20)
     }
   }
 
@@ -177,7 +143,7 @@ export class Fleet {
 
   /** Waits until a pod has read a new record of every partition of a seat, by the broker's word. */
   async untilReads(ordinal: number, seat: number) {
-    const { pod } = this.pods.get(ordinal)!
+    const pod = this.pods.get(ordinal)!
     const readBefore = pod.values().length
     const base = instanceIdAt({ statefulSet: this.name, ordinal: seat })
     await this.until(async () => {
@@ -193,7 +159,7 @@ export class Fleet {
 
   /** Waits until each pod is in its place, every spare is armed, and every record so far has been read. */
   async settled() {
-    const { replicas } = this.statefulSet
+    const { replicas } = this.objects.statefulSet
     const seats = this.parks ? Math.max(1, replicas - this.resources[0].spec.spares) : replicas
     const inPlace = () => {
       for (const { status } of this.resources) {
@@ -203,7 +169,7 @@ export class Fleet {
         expect(status.conditions.find(({ type }) => type === 'Ready').status).toBe('True')
       }
       for (let ordinal = seats; ordinal < replicas; ordinal++) {
-        const { standby } = this.operator.reportOf(this.pods.get(ordinal)!.view.uid)!
+        const { standby } = this.operator.reportOf(ordinal)!
         expect(standby!.map(({ parked }) => parked.length > 0 && parked.every(({ armed }) => armed))).not.toContain(
           false,
         )
@@ -213,7 +179,7 @@ export class Fleet {
     for (let ordinal = 0; ordinal < seats; ordinal++) await this.untilReads(ordinal, ordinal)
     await this.caughtUp()
     await this.until(inPlace)
-    const exited = [...this.pods].filter(([, { pod }]) => !pod.app!.running()).map(([ordinal]) => ordinal)
+    const exited = [...this.pods].filter(([, pod]) => !pod.app!.running()).map(([ordinal]) => ordinal)
     expect(exited, 'apps that exited').toEqual([])
   }
 
@@ -247,12 +213,12 @@ export class Fleet {
 
   /** A spare's or a seat's latest report on the first group. */
   reportOf(ordinal: number) {
-    const { slots = [], standby = [] } = this.operator.reportOf(this.pods.get(ordinal)?.view.uid) ?? {}
+    const { slots = [], standby = [] } = this.operator.reportOf(ordinal) ?? {}
     return { slots, seat: standby[0]?.seat }
   }
 
   async restartSidecar(ordinal: number) {
-    const { pod } = this.pods.get(ordinal)!
+    const pod = this.pods.get(ordinal)!
     await pod.sidecar!.stop('SIGKILL')
     await pod.startSidecar()
   }
@@ -266,12 +232,6 @@ export class Fleet {
 
   #rebalances() {
     return this.resources.reduce((sum, { spec }) => sum + this.#kafka.rebalances(spec.groupId), 0)
-  }
-
-  #show(ordinal: number, change: object) {
-    const entry = this.pods.get(ordinal)!
-    entry.view = { ...entry.view, ...change }
-    this.operator.wake()
   }
 
   async #close() {

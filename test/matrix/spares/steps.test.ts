@@ -29,8 +29,8 @@ async function killOperator({ operator }: Fleet) {
   await operator.start()
 }
 
-async function cut({ operator, pods }: Fleet, ordinal: number) {
-  const { uid } = pods.get(ordinal)!.view
+async function cut({ operator, objects }: Fleet, ordinal: number) {
+  const { uid } = objects.pods.get(ordinal)!
   operator.cut(uid)
   await sleep(OUTAGE_MS)
   operator.cutOff.delete(uid)

@@ -35,7 +35,7 @@ describe('a holder that is slow to let go', () => {
     })
 
     trial('a frozen spare loses the seat, wakes, and covers again', row, 3, async (fleet) => {
-      const { app } = fleet.pods.get(2)!.pod
+      const { app } = fleet.pods.get(2)!
       const frozen = await fleet.costOf(async () => {
         await fleet.cover(0, 2)
         app!.signal('SIGSTOP')
