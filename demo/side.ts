@@ -18,7 +18,6 @@ export interface Figures {
 }
 
 interface LocalPod {
-  /** In the order in which they stop. */
   containers: Child[]
   partitions: number[]
 }
@@ -93,14 +92,15 @@ export class Side {
         this.#hand(pod.partitions, ordinal)
       },
     )
-    pod.containers.unshift(app)
+    pod.containers.push(app)
     this.#pods.set(ordinal, pod)
     this.keeper?.objects.setApp(ordinal, 'running')
   }
 
   async #delete(ordinal: number): Promise<void> {
     await this.keeper?.markDeleted(ordinal)
-    for (const container of this.#pods.get(ordinal)?.containers ?? []) await container.stop()
+    // A sidecar that is told to stop serves the app until that has gone.
+    await Promise.all(this.#pods.get(ordinal)?.containers.map((container) => container.stop()) ?? [])
     this.#pods.delete(ordinal)
     this.keeper?.objects.removePod(ordinal)
   }

@@ -1,7 +1,7 @@
 import { KafkaFailure } from '../kafka/cluster-api.ts'
 import { type Action, membersOf, type ReleaseSeats, releasedPart } from '../seats/model/action.ts'
 import type { Status } from '../seats/model/status.ts'
-import type { Observation, Problem, World } from '../seats/model/world.ts'
+import type { Member, Observation, Problem, World } from '../seats/model/world.ts'
 import { afterActions, type Outcome } from '../seats/report/outcome.ts'
 import type { GroupClient, Ports } from './ports.ts'
 import { problemOf } from './problem.ts'
@@ -51,7 +51,9 @@ export class Performer {
     const { release, at, generation } = this.#unanswered
     this.#unanswered = undefined
     if (typeof generation === 'number' && kafka.generation === generation) return undefined
-    const present = new Set(kafka.members.map(({ memberId }) => memberId))
+    // A KIP-848 client comes back with the member id that it had, in an epoch that a dead one would never reach.
+    const isBack = ({ epoch }: Member): boolean => typeof generation === 'number' && (epoch ?? 0) > generation
+    const present = new Set(kafka.members.filter((member) => !isBack(member)).map(({ memberId }) => memberId))
     const removed = releasedPart(
       release,
       membersOf(release).map(({ memberId }) => !present.has(memberId)),

@@ -11,6 +11,9 @@ import { Performer } from './performer.ts'
 import type { Ports, StoredResource } from './ports.ts'
 import { StatusWriter } from './status-writer.ts'
 
+/** How soon an action that got no answer is planned again. */
+const retryMs = 500
+
 /** Keeps the seats of one ConsumerGroup, one pass at a time. */
 export class Reconciler {
   readonly uid: string
@@ -75,7 +78,8 @@ export class Reconciler {
 
     if (error) throw error
     if (client) this.#holds.passSucceeded()
-    return followUpMs(done) ?? planned.wakeInMs
+    const unanswered = this.#performer.problem?.reason === 'BrokerUnreachable'
+    return followUpMs(done) ?? (unanswered ? Math.min(retryMs, planned.wakeInMs) : planned.wakeInMs)
   }
 
   stop(): void {

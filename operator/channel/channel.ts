@@ -1,6 +1,5 @@
 import type { Logger } from 'pino'
 import { Counter, Gauge, type Registry } from 'prom-client'
-import type { Report } from '../../channel/messages.ts'
 import { Api } from '../../kubernetes/api.ts'
 import type { ChannelSettings } from '../../seats/admission/channel.ts'
 import { sidecarName } from '../../seats/admission/sidecar-container.ts'

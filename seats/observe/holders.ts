@@ -138,10 +138,12 @@ function correct(member: StaticMember, join: Join, home: Home, neighbours: Neigh
 }
 
 function noteAbandoned({ epoch }: StaticMember, join: Join, home: Home, now: number): Join {
-  if (ranIn(join.run, home.pod))
-    return { ...join, exitSeen: true, leftAt: home.staying ? (join.leftAt ?? now) : undefined }
+  const atHome = ranIn(join.run, home.pod)
   // The answer to the request that freed its id may have been lost.
-  return { ...join, leftAt: undefined, vacated: join.vacated || (epoch === away && !join.exitSeen) || undefined }
+  const mayBeFreed = epoch === away && (atHome ? join.unexplained : !join.exitSeen)
+  const vacated = join.vacated || mayBeFreed || undefined
+  if (!atHome) return { ...join, leftAt: undefined, vacated }
+  return { ...join, exitSeen: true, leftAt: home.staying ? (join.leftAt ?? now) : undefined, vacated }
 }
 
 function candidateOf(
@@ -154,10 +156,13 @@ function candidateOf(
   const release = world.last?.released?.find(({ pod }) => pod === name)
   const hasVanished = (join: Join): boolean => !join.exitSeen && !ranIn(join.run, home.pod)
   const lost = before?.lostAt !== undefined && before.run === run?.id
+  const unseated = before?.restart?.outcome !== undefined && before.restart.run === run?.id
+  // A node is Ready again a moment before its kubelet has reported what happened meanwhile.
+  const unreported = before?.reason === 'NodeUnreachable'
   return {
     home,
     run,
-    spent: lost || holders.departed.some((join) => join.run === run?.id),
+    spent: lost || unseated || unreported || holders.departed.some((join) => join.run === run?.id),
     followsLate: holders.departed.some((join) => join.late && join.run === run?.id),
     release,
     // A seat with no pod and no member keeps no record of its runs.

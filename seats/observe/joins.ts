@@ -66,15 +66,22 @@ export function firstJoin(member: StaticMember, candidate: Candidate, { now }: O
   return join
 }
 
+function passedTo(run: Run, join: Join, { slots }: Home, { resource }: Observed): Join {
+  // A sidecar takes no id back from an intruder, so if this run joins after all, the member was the last run's.
+  const late = join.late || (resource.spec.mode === 'Proxy' && !slots) || undefined
+  return { ...join, run: run.id, unexplained: undefined, late }
+}
+
 /** An open join goes to the next run that is reported, or stays with its own once none can be unreported. */
-export function followJoin(join: Join, { home, run, released, resumed }: Candidate, { now }: Observed): Join {
+export function followJoin(join: Join, { home, run, released, resumed }: Candidate, world: Observed): Join {
+  const { now } = world
   // A run that has lasted would have joined by now, and so taken the id from any other process.
   if (join.doubtful && !join.unexplained && isRunning(join.run, home) && now - join.at >= reportLagMs)
     return { ...join, doubtful: undefined }
   const orphaned = join.unexplained && join.run !== undefined && !ranIn(join.run, home.pod)
   if (orphaned && released) return { at: join.at, members: join.members, outsider: 'Returned' }
   if (!isOpen(join, home) || home.nodeLost) return join
-  if (run?.running && run.id !== join.run) return { ...join, run: run.id, unexplained: undefined }
+  if (run?.running && run.id !== join.run) return passedTo(run, join, home, world)
   // The kubelet reports nothing while it pulls another image or runs a hook, so only an obstacle shows a standstill.
   const known = !run || run.running || obstacleIn(home.pod) !== undefined
   if (resumed) return { ...join, at: now, run: run?.id, unexplained: true }

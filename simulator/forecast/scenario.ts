@@ -1,5 +1,6 @@
 import type { Settings } from '../../coordinator/settings.ts'
 import type { Status } from '../../seats/model/status.ts'
+import { groupId } from '../group/broker.ts'
 import type { SetController } from '../kubernetes/stateful-set.ts'
 import type { Template, Timing } from '../kubernetes/template.ts'
 import { Operator } from '../operator.ts'
@@ -89,7 +90,7 @@ export async function play(
   const status = (): Status | undefined => operator?.statuses.get(resource.name)
   // Without spares a sidecar changes nothing that a forecast shows.
   if (operator && resource.spec.spares > 0) stage.channel = new SoundChannel(clock, operator)
-  stage.api.apply(resource)
+  stage.api.apply({ ...resource, spec: { ...resource.spec, groupId } })
   operator?.start()
   const comeToRest = async (): Promise<void> => {
     if (!(await clock.runUntil(() => stage.atRest, 30 * dayMs)))

@@ -133,3 +133,17 @@ test('a deleted resource opens its gates and ends its holds', async () => {
   await history.run(5000)
   expect([set.pods.get(1).pod.shutGates, witness.actions]).toEqual([[], actions])
 })
+
+test('a KIP-848 member that is back before the lost answer to its removal is missed is not removed again', async () => {
+  const { history, operator, witness, set, last } = await groupAtRest({ spec: { protocol: 'Consumer' } })
+  onceInstead(operator, async (remove) => {
+    await remove()
+    await new Promise((resolve) => history.stage.clock.setTimer(4000, resolve))
+    throw unreachable
+  })
+  witness.zombies.add(last.app)
+  set.edit({ replicas: 1 })
+  last.forget()
+  await history.run(12_000)
+  expect(witness.releases).toHaveLength(1)
+})

@@ -133,3 +133,36 @@ test('a member that an earlier run of a crash loop left while no operator looked
   story.join(0).wait(2)
   expect(story.diagnosed).toEqual([])
 })
+
+test('a member first seen as its node returns is not removed when the kubelet reports a later run', () => {
+  const story = new Story()
+  story.world.unreachableNodes = ['node-0']
+  story.leave(idOf(0)).rebalance().wait(5)
+  story.world.unreachableNodes = []
+  story.join(0).terminate(0).kafka.state = 'PreparingRebalance'
+  story.look()
+  expect(releases(story.revive(0).wait(3))).toEqual([])
+})
+
+test('in Proxy mode with no reports, a consumer that was reopened before a crash loop contests no id', () => {
+  const story = new Story({ spec: { mode: 'Proxy' } })
+  story.join(0).wait(2)
+  for (let crashes = 0; crashes < 3; crashes++) {
+    story.exit(0).look()
+    story.revive(0).look()
+    story.join(0).wait(2)
+  }
+  expect([story.ready, story.seat(0).displacedAt.length]).toEqual([expect.stringMatching(/^True/), 1])
+})
+
+test('a KIP-848 member of no known run that was away and is back is left alone', () => {
+  const story = new Story({ spec: { protocol: 'Consumer' } })
+  story.resource.status = undefined
+  story.remove(0).stall(0, 'ContainerCreating')
+  const member = story.kafka.members.find(({ instanceId }) => instanceId === idOf(0))
+  member.epoch = -2
+  story.look()
+  member.epoch = 1
+  story.set = undefined
+  expect(releases(story.terminate(0).look()).flat()).not.toContainEqual(expect.stringContaining(idOf(0)))
+})

@@ -116,3 +116,15 @@ test('a cooperative assignor withholds only the partitions that move', () => {
     ['01', '34', ''],
   ])
 })
+
+test.for(['Classic', 'Consumer'])('with a spare, no partition of a %s group waits for a slow pod', async (protocol) => {
+  const { scenarios, failure, ...found } = await forecastOf(
+    { spec: { protocol, spares: 1 } },
+    { restartTimes: [90_000] },
+  )
+  for (const { seatkeeper } of [scenarios.rollout, scenarios.crash]) {
+    expect(seatkeeper.rebalances).toBe(0)
+    expect(seatkeeper.longestGapSeconds).toBeLessThan(0.5)
+  }
+  expect([failure, reasons(found)]).toEqual([undefined, expect.not.arrayContaining(['RebalancingIsCheaper'])])
+})
