@@ -68,6 +68,8 @@ test.for<[object, string]>([
   [{ statefulSets: ['a', 'a'] }, 'Duplicate'],
   [{ statefulSets: [] }, 'spec.statefulSets'],
   [{ mode: 'Sidecar' }, 'spec.mode'],
+  [{ spares: 1 }, 'spares needs mode: Proxy'],
+  [{ mode: 'Proxy', spares: -1 }, 'spec.spares'],
   [{ mod: 'Proxy' }, 'unknown field'],
   [{ sidecar: { resources: { limits: { memory: '1GB' } } } }, 'spec.sidecar.resources.limits.memory'],
   [{ sidecar: { resources: { limits: { cpu: -1 } } } }, 'spec.sidecar.resources.limits.cpu'],

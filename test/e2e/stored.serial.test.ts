@@ -68,7 +68,7 @@ test('a resource that was stored under the first CRD survives the upgrade, and n
   await untilTime(Date.now() + 7000)
 
   const resource = await kube.get(app.manifests.resource)
-  expect([resource.spec, lasting(resource.status)]).toEqual([spec, lasting(status)])
+  expect([resource.spec, lasting(resource.status)]).toEqual([{ ...spec, spares: 0 }, lasting(status)])
   expect([app.condition()!.status, resource.status.diagnoses]).toEqual(['True', []])
   expect([group.removals(), group.rebalances()]).toEqual([[], rebalances])
   expect(app.pods.map((pod) => pod.metadata.uid)).toEqual(uids)

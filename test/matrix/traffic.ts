@@ -18,34 +18,33 @@ export async function writeValue(kafka: Kafka, topic: string, value: string) {
 export async function startTraffic(kafka: Kafka, topics: Set<string>, partitions: number, intervalMs = 250) {
   const producer = await connectProducer(kafka)
   const written: string[] = []
-  let hurried = 0
   let running = true
+  let round = 0
+
+  async function send(topic: string, rounds: number[]) {
+    const messages = rounds.flatMap((each) =>
+      Array.from({ length: partitions }, (_, partition) => ({ partition, value: `${topic}/${partition}/${each}` })),
+    )
+    // When a partition's leader moves to a broker that has answered already, kafkajs drops its records unsent.
+    const taken = (await producer.send({ topic, messages })).map(({ partition }) => partition)
+    written.push(...messages.filter(({ partition }) => taken.includes(partition)).map(({ value }) => value))
+  }
+
+  /** Writes so many records to each partition at once. */
+  async function burst(count: number) {
+    const rounds = Array.from({ length: count }, () => round++)
+    for (const topic of topics) await send(topic, rounds)
+  }
 
   async function write() {
-    for (let round = 0; running; round++) {
-      for (const topic of topics) {
-        const messages = Array.from({ length: partitions }, (_, partition) => ({
-          partition,
-          value: `${topic}/${partition}/${round}`,
-        }))
-        // When a partition's leader moves to a broker that has answered already, kafkajs drops its records unsent.
-        const receipts = await producer.send({ topic, messages })
-        written.push(...receipts.map(({ partition }) => messages[partition]!.value))
-      }
-      if (hurried > 0) hurried--
-      else await sleep(intervalMs)
-    }
+    for (; running; await sleep(intervalMs)) await burst(1)
   }
   const writing = write().finally(() => producer.disconnect())
 
   return {
     /** Every value that the broker has acknowledged. */
     written,
-    /** Writes so many rounds as fast as it can. */
-    async burst(rounds: number) {
-      hurried = rounds
-      await vi.waitUntil(() => hurried === 0, { timeout: 120_000 })
-    },
+    burst,
     async stop() {
       running = false
       await writing

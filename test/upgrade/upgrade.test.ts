@@ -11,7 +11,7 @@ const WATCH_MS = 40_000
 
 function factsOf({ group, resources }: Scenario, app: App) {
   return {
-    spec: resources.get(app.name).spec,
+    spec: { spares: 0, ...resources.get(app.name).spec },
     status: lasting(app.status),
     processes: app.pods.flatMap(({ status }) => status.containerStatuses.map(({ containerID }) => containerID)).sort(),
     rebalances: group.rebalances(),

@@ -20,7 +20,7 @@ function trial(name: string, app, replicas: number, play: (fleet: Fleet) => Prom
 const untilDiagnosed = (fleet: Fleet, reason: string) =>
   fleet.until(() => expect(fleet.status.diagnoses.map((each) => each.reason)).toContain(reason))
 
-describe('a holder that is slow to let go', () => {
+describe.concurrent('a holder that is slow to let go', () => {
   for (const row of [...KINDS, JAVA_KIP_848]) {
     const slow = { ...row, env: { HANDLER_MS: '10' } }
     trial('a deep backlog and a slow handler cost no duplicate', slow, 3, async (fleet) => {
@@ -53,7 +53,7 @@ describe('a holder that is slow to let go', () => {
   }
 })
 
-describe('with no spare left, the others read the seat', () => {
+describe.concurrent('with no spare left, the others read the seat', () => {
   const losses = {
     crashes: async (fleet: Fleet, meanwhile) => {
       await fleet.crash(3)
@@ -87,7 +87,7 @@ describe('with no spare left, the others read the seat', () => {
   }
 })
 
-describe('the number of spares', () => {
+describe.concurrent('the number of spares', () => {
   for (const row of [EAGER, KIP_848]) {
     trial('goes on, up, down and off on a running group', { ...row, spares: 0 }, 4, async (fleet) => {
       for (const spares of [1, 2, 1, 0]) {
@@ -98,7 +98,7 @@ describe('the number of spares', () => {
   }
 })
 
-describe('where a spare cannot work', () => {
+describe.concurrent('where a spare cannot work', () => {
   trial('one with other topics is diagnosed, and takes no seat', EAGER, 3, async (fleet) => {
     await sharedKafka('three').createTopic(`${fleet.name}-other`)
     const cost = await fleet.costOf(async () => {

@@ -126,3 +126,15 @@ test('control characters in a group id, a topic or a message are shown, not obey
   expect(output).toMatch(/^[ -~]+$/)
   expect(output.split('a\\u001b[2J\\u000d\\u000a\\u009b\\u202eb')).toHaveLength(5)
 })
+
+test('a cover is shown from both sides', () => {
+  const seen = snapshot({ seated: '2/2', spares: '0/1' })
+  const [first, , last] = seen.object.status.seats
+  Object.assign(first, { state: 'Covered', coveredBy: 'payments-2' })
+  Object.assign(last, { state: 'Covering', spare: true, joins: undefined, partitions: undefined })
+  const text = detail(seen, plain).join('\n')
+  expect(text).toMatch(/^Spares: +0\/1 parked$/m)
+  expect(text).toMatch(/^payments-0 +east.shop.payments.0 +Covered by payments-2 .* orders:0$/m)
+  expect(text).toMatch(/^payments-2 +\(spare\) +Covering payments-0 /m)
+  expect(overview([seen], false, plain)[1]).toContain('2/2 (spares 0/1)')
+})

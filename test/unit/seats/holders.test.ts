@@ -147,7 +147,10 @@ test.each(['Fenced', 'Connected'])('an intruder beside a %s consumer is named, a
 
 test('a member that another pod holds is neither held nor removed, even once that pod stops reporting', () => {
   const story = new Story({ spec: proxy })
-  story.remove(0).stall(0, 'ImagePullBackOff').join(0).report(2, 'Connected', 0).look()
+  story.remove(0).stall(0, 'ImagePullBackOff').join(0).report(2, 'Connected', 0)
+  const standby = { groupId: 'orders', epoch: 1, role: 'Spare', seat: idOf(0), exited: false, parked: [] }
+  story.reports.get(story.pod(2).uid).standby = [standby]
+  story.look()
   story.reports.clear()
   story.kafka.state = 'PreparingRebalance'
   expect(story.wait(100)).toEqual([])
@@ -159,6 +162,12 @@ test("a pod that reports another's member under its own instance id changes noth
   const story = new Story({ spec: proxy })
   story.report(2, 'Left', 0).reports.get(story.pod(2).uid).slots[0].instanceId = idOf(2)
   expect([story.wait(10), story.seat(0).reason]).toEqual([[], undefined])
+})
+
+test("a pod that is no spare and says that another seat's member has left changes nothing", () => {
+  const story = new Story({ spec: proxy })
+  story.report(2, 'Left', 0)
+  expect([story.wait(10), story.seat(0).state]).toEqual([[], 'Seated'])
 })
 
 test('a leave that the sidecar sends on, as after a stalled poll loop, is put down to that', () => {

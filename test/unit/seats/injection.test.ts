@@ -28,7 +28,7 @@ function admit(claimants, connection?, pod: any = template(), channel?) {
   const injection = injectionFor(
     claimants,
     { statefulSet: 'app', ordinal: 4 },
-    { cluster: 'c', connection, now: START },
+    { cluster: 'c', connection, set: { start: 0, replicas: 6 }, now: START },
   )
   const patched = structuredClone(pod)
   for (const { path, value } of JSON.parse(JSON.stringify(patchFor(pod, injection, { ...settings, channel }).patch))) {
@@ -165,4 +165,34 @@ test('two namespaces whose ids would collide cannot share a group', () => {
 test('pods are injected only for the resources that won', () => {
   const all = [younger({ groupId: 'audit', mode: 'Proxy' }), resourceWith()]
   expect(claimantsOf('shop', 'app', all).map(({ name }) => name)).toEqual(['orders'])
+})
+
+const roleIn = (pod) => pod.spec.initContainers[0].args.filter((arg) => arg.endsWith('-in=orders'))
+const withSpares = (spares, status?) => [resourceWith({ mode: 'Proxy', spares }, { status })]
+
+test.each([
+  [0, []],
+  [1, ['--home-in=orders']],
+  [2, ['--spare-in=orders']],
+])('with %d spares, the fifth of six pods starts with %j', (spares, flags) => {
+  const pod = admit(withSpares(spares), plain)
+  expect(roleIn(pod)).toEqual(flags)
+  expect(pod.spec.containers.map(({ lifecycle }) => lifecycle?.preStop.httpGet.path)).toEqual([
+    spares > 0 ? '/handed-over?withinMs=10000' : undefined,
+    undefined,
+  ])
+  expect(admit(withSpares(spares), plain, pod)).toEqual(pod)
+})
+
+test("an app's own preStop hook stands, and ours takes at most a third of the grace period", () => {
+  const [own, hasty]: any[] = [template(), template()]
+  own.spec.containers[0].lifecycle = { preStop: { sleep: { seconds: 5 } } }
+  hasty.spec.terminationGracePeriodSeconds = 6
+  const hookOf = (pod) => admit(withSpares(1), plain, pod).spec.containers[0].lifecycle.preStop
+  expect([hookOf(own), hookOf(hasty).httpGet.path]).toEqual([{ sleep: { seconds: 5 } }, '/handed-over?withinMs=2000'])
+})
+
+test.each(['SparesUnreachable', 'SparesUnsupported'])('under %s a new pod does not wait for the operator', (reason) => {
+  const status = { observedGeneration: 1, sessionTimeoutMs: 60_000, sizing: { samplesMs: [] }, diagnoses: [{ reason }] }
+  expect(roleIn(admit(withSpares(2, status), plain))).toEqual([])
 })

@@ -78,7 +78,7 @@ test.each([
 })
 
 function sidecarIn(pod, tls?): any {
-  const injection: any = { proxy: { groups: [], connection: { bootstrapServers: [], tls } } }
+  const injection: any = { roles: {}, proxy: { groups: [], connection: { bootstrapServers: [], tls } } }
   return sidecarFor(pod, injection, fit(pod), {} as any)
 }
 

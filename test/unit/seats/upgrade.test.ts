@@ -21,7 +21,7 @@ function upgraded(moment: Parameters<typeof stored>[0]) {
 
 test.each(['atRest', 'restarting'] as const)('a stored resource opens whole, %s, and no pod is outdated', (moment) => {
   const { spec, status, pods } = stored(moment)
-  expect([specSchema.parse(spec), statusSchema.parse(status)]).toEqual([spec, status])
+  expect([specSchema.parse(spec), statusSchema.parse(status)]).toEqual([{ ...spec, spares: 0 }, status])
   expect(injectionDigest(spec)).toBe(pods[0].injections.orders)
 })
 

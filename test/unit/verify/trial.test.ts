@@ -153,3 +153,11 @@ test('a refusal at the question, or a pod of another group, restarts nothing', a
   await expect(verify(world)).rejects.toThrow('cancelled')
   expect(world.evicted).toEqual([])
 })
+
+test('a spare is restarted too, and is back once it is parked', async () => {
+  const park = (seen) =>
+    Object.assign(seatOf(seen, 'payments-2'), { state: 'Parked', spare: true, joins: undefined, partitions: undefined })
+  const world = cluster({ 1: goesDown, 8: (seen, name) => [comesBack(seen, name), park(seen)] })
+  park(world.seen)
+  expect(await verify(world, { all: true })).toMatch(/^Passed: 3 restarts/)
+})

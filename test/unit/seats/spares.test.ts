@@ -1,0 +1,102 @@
+// The operator's part, through the real loop and the sidecar's real rules.
+import { expect, test } from 'vitest'
+import { diagnosed, groupAtRest, timed } from '../../simulation/fixed.ts'
+import { comeToRest, consumersOf } from '../../simulation/rest.ts'
+
+async function withSpare({ spec = {}, replicas = 3, ...setting } = {}) {
+  const group = await groupAtRest({
+    spec: { mode: 'Proxy', spares: 1, ...spec },
+    set: { replicas },
+    identity: 'none',
+    ...setting,
+  })
+  await group.history.run(5000)
+  const reads = (ordinal) => consumersOf(group.set.pods.get(ordinal)).flatMap(({ reading }) => reading)
+  return { ...group, reads, broker: group.stage.broker }
+}
+
+test('a command that cannot be stored is not sent', async () => {
+  const { history, operator, set, reads } = await withSpare()
+  const { store } = operator.term
+  const { status } = store
+  store.status = () => Promise.reject(operator.apiFailure)
+  set.pods.get(0).crash()
+  await history.run(400)
+  expect(reads(2)).toEqual([])
+  store.status = status
+  expect(await history.runUntil(() => reads(2).length > 0, 2000, 50)).toBe(true)
+})
+
+test('a rollout takes the next pod down only when the spare is parked again', async () => {
+  const { history, set, stage, reads } = await withSpare({ replicas: 4 })
+  const spareAt = new Map()
+  stage.api.watchers.push(({ kind, name, object }) => {
+    if (kind !== 'pods' || !object?.deletedAt || name === 'app-3' || spareAt.has(name)) return
+    spareAt.set(name, set.pods.get(3).sidecar.report().standby[0].parked)
+  })
+  history.rollOut(set, { timing: timed({ startMs: 20_000 }) })
+  await comeToRest(history)
+  expect([...spareAt.values()]).toMatchObject(Array(3).fill([{ armed: true }]))
+  expect(reads(3)).toEqual([])
+})
+
+test('a cover is told once each way', async () => {
+  const { history, set, witness } = await withSpare({ threads: 2 })
+  witness.events.length = 0
+  set.pods.get(0).delete()
+  await history.run(1000)
+  await comeToRest(history)
+  const told = witness.events.filter(({ reason }) => ['SeatCovered', 'SeatHandedBack'].includes(reason))
+  expect(told.map(({ reason, count }) => [reason, count])).toEqual([
+    ['SeatCovered', 1],
+    ['SeatHandedBack', 1],
+  ])
+})
+
+test('a pod that crashes as it starts does not get its seat back each time', async () => {
+  const { history, set, reads } = await withSpare()
+  const partitions = reads(0)
+  for (let crashes = 0; crashes < 5; crashes++) {
+    set.pods.get(0).crash()
+    await history.run(8000)
+    expect([reads(0), reads(2)]).toEqual([[], partitions])
+  }
+})
+
+test('a spare with fewer consumers than a seat is diagnosed, and the seat is held as without it', async () => {
+  const { history, set, broker, reads } = await withSpare({ threads: 2 })
+  const { template } = set.spec
+  set.edit({ partition: 2, template: { ...template, threads: 1 } })
+  await history.run(40_000)
+  expect(diagnosed(history)).toEqual(['SpareUnfit'])
+  const { rebalances } = broker
+  template.timing = timed({ startMs: 8000 })
+  set.pods.get(0).delete()
+  await history.run(7000)
+  expect([history.status.seats[0].state, reads(2)]).toEqual(['Held', []])
+  await history.run(30_000)
+  expect(broker.rebalances).toBe(rebalances)
+})
+
+test('with the channel blocked every pod is a seat, and restarts as fast as with no spares', async () => {
+  const { history, set, broker, reads } = await withSpare({ channel: false })
+  await history.run(31_000)
+  expect([diagnosed(history), reads(2).length > 0]).toEqual([['SparesUnreachable'], true])
+  const { rebalances } = broker
+  history.rollOut(set, { timing: timed() })
+  await comeToRest(history)
+  expect(broker.rebalances).toBe(rebalances)
+  expect(Math.max(...history.status.seats.map(({ lastRestart }) => lastRestart.durationMs))).toBeLessThan(4000)
+})
+
+test("with the operator down, a seat's own pod takes it back from the spare", async () => {
+  const { history, operator, set, broker, reads } = await withSpare()
+  const [partitions, { rebalances }] = [reads(0), broker]
+  set.spec.template.timing = timed({ startMs: 10_000 })
+  set.pods.get(0).delete()
+  await history.run(8000)
+  expect(reads(2)).toEqual(partitions)
+  operator.stop()
+  await history.run(20_000)
+  expect([reads(0), reads(2), broker.rebalances]).toEqual([partitions, [], rebalances])
+})
