@@ -61,6 +61,7 @@ export function fencingOf(seat: Presence, world: Observed): Fencing {
   const displacedAt = (seat.before?.displacedAt ?? []).filter((at) => now - at < memoryMs && !explained(at))
   // One takeover reaches a process's threads one after another: those that go now had joined before it began.
   const continued = seat.departed.length > 0 && seat.departed.every(({ at }) => at < (displacedAt.at(-1) ?? 0))
-  if (incident === 'Fenced' && !seat.uninjected && !continued) displacedAt.push(now)
+  const known = seat.members.some(({ before }) => before?.outsider === 'Intruder')
+  if (incident === 'Fenced' && !seat.uninjected && !continued && !known) displacedAt.push(now)
   return { incident, displacedAt: displacedAt.slice(-keptDisplacements) }
 }

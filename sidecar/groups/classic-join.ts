@@ -10,6 +10,8 @@ type Join = Call<typeof joinGroup>
 
 /** These compute an assignment and do nothing else, in every client. */
 const pureAssignors = ['range', 'roundrobin', 'sticky', 'cooperative-sticky']
+/** A client that has just started has its first metadata within this time. */
+const firstMetadataMs = 3000
 
 export const classicJoin: Rule<typeof joinGroup> = (call) =>
   call.body.memberId === '' ? joinAfresh(call) : rejoin(call)
@@ -27,7 +29,9 @@ function rejoin(call: Join): Verdict<typeof joinGroup> | Promise<Verdict<typeof 
   const lostConnection = slot.interrupted && !ownsPartitions
   // Java 4 bootstraps again when no broker answers. That empties its metadata, which its leader takes for a change.
   const lostMetadata = slot.justAdopted && body.reason === 'cached metadata has changed'
-  if (lostConnection || lostMetadata) return joinAfresh({ ...call, body: { ...body, memberId: '' } })
+  // kafka-python may join before it has its topics' metadata, and as the leader takes their arrival for a change.
+  const gotMetadata = slot.justReturned && !ownsPartitions && isSameTopics(slot.topics ?? [], topics)
+  if (lostConnection || lostMetadata || gotMetadata) return joinAfresh({ ...call, body: { ...body, memberId: '' } })
   slot.topics = topics
   return stamp(call, slot)
 }
@@ -55,7 +59,7 @@ async function joinAfresh(call: Join): Promise<Verdict<typeof joinGroup>> {
   slot.topics = topics
   // This join replaces the last member even if its response is lost, and that must not look like being fenced.
   slot.member = { id: '', confirmed: false }
-  return stamp(call, slot)
+  return stamp(call, slot, last?.guessed === false && !slot.justReturned)
 }
 
 /**
@@ -71,10 +75,18 @@ async function obstacle({ group, link }: Join, { member, instanceId }: Slot): Pr
   return errorCode === ErrorCode.NONE ? ErrorCode.COORDINATOR_LOAD_IN_PROGRESS : errorCode
 }
 
-function stamp({ body, version, group, link }: Join, slot: Slot): Verdict<typeof joinGroup> {
+function noteReturn(slot: Slot, { pod }: Join['group']): void {
+  slot.justReturned = true
+  pod.after(firstMetadataMs, () => {
+    slot.justReturned = false
+  })
+}
+
+function stamp({ body, version, group, link }: Join, slot: Slot, returning = false): Verdict<typeof joinGroup> {
   const joining = slot.member
   slot.interrupted = false
   slot.justAdopted = false
+  slot.justReturned = false
   return {
     atLeast: 5,
     forward: {
@@ -88,7 +100,10 @@ function stamp({ body, version, group, link }: Join, slot: Slot): Verdict<typeof
       const { errorCode, memberId, protocolName } = response
       // A restarted leader that is told to skip the assignment may compute one anyway, as franz-go does, and force a
       // rebalance if it differs. One that is not told sends it, and a stable group ignores it.
-      if (pureAssignors.includes(protocolName ?? '')) response.skipAssignment = false
+      if (pureAssignors.includes(protocolName ?? '')) {
+        response.skipAssignment = false
+        if (returning && response.leader === memberId) noteReturn(slot, group)
+      }
       slot.heard(errorCode, link)
       if (slot.member !== joining || body.memberId !== '') return
       if (errorCode === ErrorCode.NONE) {

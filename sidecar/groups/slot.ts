@@ -61,6 +61,8 @@ export class Slot {
   interrupted = false
   /** The sidecar restarted under this member a moment ago, and it has not joined since. */
   justAdopted = false
+  /** Its member returned to a stable group as the leader a moment ago, and has not joined since. */
+  justReturned = false
   readonly #host: SlotHost
   #state: SlotState = 'Disconnected'
   #member: SlotMember | undefined

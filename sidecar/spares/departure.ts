@@ -16,6 +16,10 @@ type Stage = 'Reading' | 'Revoking' | 'Idle' | 'LetGo' | 'GivenUp'
 const assumed = { sessionTimeoutMs: 45_000, rebalanceTimeoutMs: 300_000 }
 /** How long a consumer gets to work off the records that it has in hand, before it is told anyway. */
 const drainMs = 2000
+/** A cooperative consumer that is still busy gets this long, since it would repeat its last poll. */
+const longestDrainMs = 60_000
+/** One that fetches this often in a drain has time on its hands, and has paused the partitions that it leaves out. */
+const idleFetches = 10
 /** A request that waits behind a held heartbeat may be what the app is waiting for. */
 const queuedMs = 100
 
@@ -54,6 +58,8 @@ export class Departure {
   readonly #changes = new Signal()
   #withholding?: Withholding
   #draining?: Alarm
+  #drains = 0
+  #withheldFetches = 0
   #checking = false
   #cancelSilence?: () => void
   readonly #cancelDeadline: () => void
@@ -92,9 +98,17 @@ export class Departure {
     link.onNextRequest(() => {
       queued ??= this.#changes.alarm(queuedMs, this.#group.pod.after)
     })
-    while (draining && !draining.rung && !queued?.rung && this.#withholding && !this.#positions())
-      await this.#changes.next()
-    return true
+    const hasRecords = (): boolean => this.#withholding !== undefined && !this.#positions()
+    while (draining && !draining.rung && !queued?.rung && hasRecords()) await this.#changes.next()
+    return !hasRecords() || (draining?.rung === true && this.#hasDrainedEnough())
+  }
+
+  /** Otherwise the next heartbeat begins another drain. */
+  #hasDrainedEnough(): boolean {
+    if (this.#withheldFetches >= idleFetches || ++this.#drains * drainMs >= longestDrainMs) return true
+    this.#draining = undefined
+    this.#withheldFetches = 0
+    return false
   }
 
   revoking(): void {
@@ -139,7 +153,11 @@ export class Departure {
   #withhold(): void {
     const { clientId = null, partitions } = this.slot.session
     if (this.#withholding || !partitions) return
-    const withholding = { clientId, partitions, onWithheld: () => this.#withheld() }
+    const onWithheld = (): void => {
+      this.#withheldFetches++
+      this.#withheld()
+    }
+    const withholding = { clientId, partitions, onWithheld }
     if (this.#fetches.withhold(withholding)) this.#withholding = withholding
   }
 

@@ -10,6 +10,8 @@ export interface Row extends Omit<App, 'mode'> {
   alwaysWithSpare?: true
   /** Streams takes a second round when it also moves a task between two of the threads that stay. */
   mayRebalanceTwice?: true
+  /** It goes on with the records that it has fetched after it has lost their partitions. */
+  repeatsInRebalances?: true
   /** How long its own timers may hold it back after a connection breaks. */
   pauseMs?: number
 }
@@ -59,8 +61,8 @@ export const PROXY_ROWS: Row[] = [
   { client: 'kafkajs, two groups', ...KAFKAJS, second: { suffixes: [''] }, always: true },
   { client: 'kafkajs, short fetches', ...KAFKAJS, args: ['consume', 'maxWaitTimeInMs=1000'], pauseMs: 0 },
   // If a heartbeat fails and so does the join that follows, it sleeps for JoinGroupBackoff.
-  { client: 'segmentio/kafka-go', program: kafkaGo, pauseMs: 5000 },
-  { client: '@platformatic/kafka', program: platformatic, assignsLeadersTopics: true },
+  { client: 'segmentio/kafka-go', program: kafkaGo, pauseMs: 5000, repeatsInRebalances: true },
+  { client: '@platformatic/kafka', program: platformatic, assignsLeadersTopics: true, repeatsInRebalances: true },
   { client: 'franz-go', program: franzGo, always: true },
   { client: 'sarama', program: sarama },
   { client: 'kafka-python', program: kafkaPython },

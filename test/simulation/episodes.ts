@@ -281,7 +281,9 @@ export const episodes = {
     const set = history.dice.pick(history.sets)
     operator.kafkaDown = true
     history.rollOut(set)
-    const rolled = await history.runUntil(() => set.settled, 6000 * (set.spec.replicas + 1))
+    // With spares, an app's hook waits for a handover that the operator cannot order.
+    const podMs = history.spec.spares > 0 ? 17_000 : 6000
+    const rolled = await history.runUntil(() => set.settled, podMs * (set.spec.replicas + 1))
     history.expect(rolled, 'No pod waits at its gate while Kafka cannot be observed')
     operator.kafkaDown = false
     await comeToRest(history)

@@ -7,6 +7,14 @@ import { about, type Finding } from './finding.ts'
 /** Longer than it takes every sidecar to find a new leader. */
 const unreachableMs = 30_000
 
+/** Once that is known it stands until some sidecar reports, although scaling makes other pods the spares. */
+function unreachable(seats: Seat[], { now, last }: Observed): Seat[] {
+  const silent = seats.filter(({ silentSince = now }) => now - silentSince >= unreachableMs)
+  const stands =
+    last?.diagnoses.some(({ reason }) => reason === 'SparesUnreachable') && !seats.some(({ home }) => home.slots)
+  return silent.length === 0 && stands ? seats : silent
+}
+
 /** Why spares do not work. The group then does as it would without them. */
 export function spareFindings(seats: Seat[], { unfit }: Covers, world: Observed): Finding[] {
   if (!(world.resource.spec.spares > 0)) return []
@@ -17,7 +25,7 @@ export function spareFindings(seats: Seat[], { unfit }: Covers, world: Observed)
   }
   return [
     ...about(
-      seats.filter(({ silentSince = world.now }) => world.now - silentSince >= unreachableMs).map(({ name }) => name),
+      unreachable(seats, world).map(({ name }) => name),
       'Warning',
       'SparesUnreachable',
       (pods) =>

@@ -15,7 +15,7 @@ describe.concurrent('a spare covers a rollout and a crash with no rebalance', ()
 
         const rollout = await fleet.costOf(() => fleet.rollOut())
         await context.annotate(`rollout: gaps of ${rollout.gapsMs} ms`)
-        expect(rollout).toMatchObject({ rebalances: 0, duplicates: 0 })
+        expect(rollout).toMatchObject(row.repeatsInRebalances ? { rebalances: 0 } : { rebalances: 0, duplicates: 0 })
 
         const crash = await fleet.costOf(async () => {
           await fleet.crash(0)

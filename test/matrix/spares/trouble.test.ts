@@ -25,11 +25,12 @@ describe.concurrent('a holder that is slow to let go', () => {
     const slow = { ...row, env: { HANDLER_MS: '10' } }
     trial('a deep backlog and a slow handler cost no duplicate', slow, 3, async (fleet) => {
       const cost = await fleet.costOf(async () => {
-        await fleet.traffic.burst(1500)
-        await fleet.cover(0, 2)
+        await fleet.traffic.burst(2000)
+        await fleet.delete(0)
+        await fleet.create(0, { app: false })
+        await fleet.until(() => expect(fleet.pods.get(2)!.values()).not.toEqual([]))
+        expect(fleet.traffic.written.length - fleet.values().length, 'the backlog').toBeGreaterThan(2000)
         fleet.startApp(0)
-        await fleet.untilReads(0, 0)
-        expect(fleet.traffic.written.length - fleet.values().length, 'the backlog').toBeGreaterThan(500)
       })
       expect(cost).toMatchObject({ rebalances: 0, duplicates: 0, overlapMs: 0 })
     })

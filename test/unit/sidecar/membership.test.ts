@@ -42,6 +42,26 @@ describe('joining', () => {
     expect(link.receive(apis.joinGroup, 0).generationId).toBe(3)
   })
 
+  test.each([
+    [2999, ''],
+    [3000, member.memberId],
+  ])('a leader that joins again %d ms after its return goes on with the member id "%s"', async (ms, memberId) => {
+    const metadata = subscription.encode(0, { topics: ['t'] })
+    const request = { ...join, protocols: [{ name: 'range', metadata }] }
+    const described = { groups: [{ members: [{ memberId: 'old', groupInstanceId: 'pod', memberMetadata: metadata }] }] }
+    const link = bareSidecar().connect()
+    await link.send(apis.joinGroup, 9, request)
+    await link.serve(apis.describeGroups, described)
+    await link.serve(apis.joinGroup, { ...member, leader: member.memberId, protocolName: 'range' })
+    vi.advanceTimersByTime(ms)
+    await link.send(apis.joinGroup, 9, { ...request, ...member })
+    if (memberId === '') {
+      await link.serve(apis.describeGroups, described)
+      await link.serve(apis.heartbeat, { errorCode: ErrorCode.ILLEGAL_GENERATION })
+    }
+    expect((await link.serve(apis.joinGroup, {})).memberId).toBe(memberId)
+  })
+
   test('each connected consumer takes the next slot', async () => {
     const sidecar = bareSidecar()
     for (const id of ['pod', 'pod-1', 'pod-2']) {

@@ -198,7 +198,10 @@ describe('letting go', () => {
     expect(await beat(link)).toBe(REBALANCE_IN_PROGRESS)
     await link.send(apis.offsetCommit, 7, seated)
     await link.send(apis.joinGroup, 5, joinOf('range', seated))
-    expect(await link.serve(apis.offsetCommit, {})).toMatchObject({ memberId: seated.memberId, groupInstanceId: 'seat' })
+    expect(await link.serve(apis.offsetCommit, {})).toMatchObject({
+      memberId: seated.memberId,
+      groupInstanceId: 'seat',
+    })
     expect(slots()[0]!.state).toBe('Connected')
     await answerProbe(link)
     expect(slots()[0]!.state).toBe('Left')
@@ -224,6 +227,23 @@ describe('letting go', () => {
     await link.send(apis.syncGroup, 3, seated)
     expect(assignment.decode(link.receive(apis.syncGroup, 3).assignment).assignedPartitions).toEqual([])
     expect([link.atBroker, slots()[0]!.state]).toEqual([[], 'Connected'])
+  })
+
+  test.each([
+    ['is still working off its records, and is not told yet', 1, NONE],
+    ['has paused a partition, and is told', 10, REBALANCE_IN_PROGRESS],
+  ])('a cooperative holder that fetches only some partitions %s', async (_, fetches, errorCode) => {
+    const { link, connect, tell } = await covering('cooperative-sticky')
+    const data = connect()
+    await tell(null)
+    await link.send(apis.heartbeat, 3, seated)
+    for (let sent = 0; sent < fetches; sent++) {
+      await data.send(apis.fetch, 11, { topics: [{ topic: 't', partitions: [{ partition: 0 }] }] })
+      await pass(25)
+    }
+    await pass(2000)
+    await link.serve(apis.heartbeat, {})
+    expect(link.receive(apis.heartbeat, 3).errorCode).toBe(errorCode)
   })
 
   test.each([
