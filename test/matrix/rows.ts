@@ -62,7 +62,7 @@ export const PROXY_ROWS: Row[] = [
   { client: 'kafkajs, short fetches', ...KAFKAJS, args: ['consume', 'maxWaitTimeInMs=1000'], pauseMs: 0 },
   // If a heartbeat fails and so does the join that follows, it sleeps for JoinGroupBackoff.
   { client: 'segmentio/kafka-go', program: kafkaGo, pauseMs: 5000, repeatsInRebalances: true },
-  { client: '@platformatic/kafka', program: platformatic, assignsLeadersTopics: true, repeatsInRebalances: true },
+  { client: '@platformatic/kafka', program: platformatic, assignsLeadersTopics: true },
   { client: 'franz-go', program: franzGo, always: true },
   { client: 'sarama', program: sarama },
   { client: 'kafka-python', program: kafkaPython },

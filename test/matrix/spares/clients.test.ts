@@ -6,8 +6,11 @@ import { PROXY_ROWS, WHOLE_MATRIX } from '../rows.ts'
 import { committedValues } from '../traffic.ts'
 import { Fleet } from './fleet.ts'
 
+// Streams cannot be parked. @platformatic/kafka reads on through a rebalance, and may throw if it is closed in one.
+const ROWS = PROXY_ROWS.filter(({ client }) => !/Streams|platformatic/.test(client))
+
 describe.concurrent('a spare covers a rollout and a crash with no rebalance', () => {
-  for (const row of PROXY_ROWS.filter(({ args }) => args?.[0] !== 'stream')) {
+  for (const row of ROWS) {
     test.runIf(row.alwaysWithSpare || WHOLE_MATRIX)(row.client, (context) =>
       busy(async () => {
         const fleet = new Fleet(context, row, sharedKafka('three'))

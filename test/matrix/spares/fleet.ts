@@ -55,9 +55,7 @@ export class Fleet {
     test.onTestFailed(() => {
       const reasons = rebalanceReasons(kafka.logFile, name)
       console.error(
-        [...this.#everyPod.slice(-4).map((pod) => pod.log()), ...reasons, ...this.operator.story.slice(-120)].join(
-          '\n',
-        ),
+        [...this.#everyPod.map((pod) => pod.log()), ...reasons, ...this.operator.story.slice(-120)].join('\n'),
       )
     })
   }
