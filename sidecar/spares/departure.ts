@@ -105,7 +105,8 @@ export class Departure {
 
   /** Otherwise the next heartbeat begins another drain. */
   #hasDrainedEnough(): boolean {
-    if (this.#withheldFetches >= idleFetches || ++this.#drains * drainMs >= longestDrainMs) return true
+    const busy = this.#withholding && this.#fetches.knows(this.#withholding) && this.#withheldFetches < idleFetches
+    if (!busy || ++this.#drains * drainMs >= longestDrainMs) return true
     this.#draining = undefined
     this.#withheldFetches = 0
     return false

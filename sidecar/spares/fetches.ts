@@ -79,16 +79,18 @@ export class Fetches {
    * under the same client id.
    */
   withhold(withholding: Withholding): boolean {
-    const concerned = [...this.#last].flatMap(([link, last]) => {
-      const request = last && decodeRequest(fetch, last.payload)
-      return last && request && concerns(request, withholding) ? { link, last, request } : []
-    })
+    const concerned = this.#lastOf(withholding)
     const named = concerned.flatMap(({ request }) => positionsIn(request)).filter(({ topic }) => topic !== undefined)
     if (new Set(named.map(({ topic, partition }) => `${topic}/${partition}`)).size < named.length) return false
     this.#withholdings.add(withholding)
     for (const { link, last, request } of concerned)
       if (link.answerEarly(request.header.correlationId, emptyAnswer(request))) last.withheldFor = withholding
     return true
+  }
+
+  /** Whether the consumer has been seen to fetch at all. */
+  knows(withholding: Withholding): boolean {
+    return this.#lastOf(withholding).length > 0
   }
 
   lift(withholding: Withholding): void {
@@ -102,6 +104,13 @@ export class Fetches {
     )
     const positions = withholding.partitions.flatMap((own) => asked.find((each) => isSame(own, each)) ?? [])
     return positions.length === withholding.partitions.length ? positions : undefined
+  }
+
+  #lastOf(withholding: Withholding): { link: Link; last: Last; request: Request }[] {
+    return [...this.#last].flatMap(([link, last]) => {
+      const request = last && decodeRequest(fetch, last.payload)
+      return last && request && concerns(request, withholding) ? { link, last, request } : []
+    })
   }
 
   async #handle(payload: Buffer, link: Link): Promise<Handling> {
