@@ -2,7 +2,7 @@
 import type { Observed } from '../model/context.ts'
 import { digest } from '../model/digest.ts'
 import { setNameOf } from '../model/identity.ts'
-import type { ParkedConsumer } from '../model/report.ts'
+import { type ParkedConsumer, type SlotReport, slotsIn } from '../model/report.ts'
 import type { StatefulSet } from '../model/workload.ts'
 import { isAbandoned } from '../observe/holders.ts'
 import { ranIn } from '../observe/runs.ts'
@@ -148,15 +148,16 @@ function holderFor(seat: Seat, cover: Seat | undefined, pool: Pool, world: Obser
 }
 
 /** Whether the pod that is to hold the seat is on its way there. */
-function isTaking(holder: Seat, seat: Seat, { now, reports }: Observed): boolean {
+function isTaking(holder: Seat, seat: Seat, { now, reports, resource }: Observed): boolean {
   const { command, home, pod } = holder
   if (!home.standby || !seat.members.some(isAbandoned)) return false
   const told = (command?.seat ?? (command ? undefined : home.standby.seat)) === seat.instanceId
   if (told && now - (command?.since ?? 0) >= takeoverMs) return false
-  const joining = reports
-    .get(pod?.uid ?? '')
-    ?.slots.some(({ memberId, state }) => state === 'Connected' && memberId === '')
-  return armedIn(holder).length > 0 || joining === true || (holder !== seat && seat.coveredBy === pod)
+  // The report may be ahead of what Kafka has shown.
+  const isNew = ({ memberId, state }: SlotReport): boolean =>
+    state === 'Connected' && !seat.members.some((member) => member.memberId === memberId)
+  const joining = slotsIn(reports.get(pod?.uid ?? ''), resource.spec.groupId, seat.instanceId).some(isNew)
+  return armedIn(holder).length > 0 || joining || (holder !== seat && seat.coveredBy === pod)
 }
 
 function decideSet(seats: Seat[], covers: Covers, world: Observed): void {

@@ -24,7 +24,7 @@ function rejoin(call: Join): Verdict<typeof joinGroup> | Promise<Verdict<typeof 
   slot.bind(link)
   slot.dropLeave()
   const { topics, ownsPartitions } = subscriptionOf(body)
-  // Some clients drop their partitions and join again when a connection breaks, as all did when the sidecar restarted.
+  // Some clients drop their partitions and join again when their connection breaks or their coordinator moves.
   // With its member id that can rebalance the group. Without, it is a static member's return.
   const lostConnection = slot.interrupted && !ownsPartitions
   // Java 4 bootstraps again when no broker answers. That empties its metadata, which its leader takes for a change.

@@ -1,13 +1,9 @@
 import { ErrorCode } from '../../protocol/error-codes.ts'
 import type { Link } from '../relay/link.ts'
 
+const moves: number[] = [ErrorCode.COORDINATOR_NOT_AVAILABLE, ErrorCode.NOT_COORDINATOR]
 /** After these a client may start over on another connection while it leaves this one open. */
-const partings: number[] = [
-  ErrorCode.COORDINATOR_NOT_AVAILABLE,
-  ErrorCode.NOT_COORDINATOR,
-  ErrorCode.UNKNOWN_MEMBER_ID,
-  ErrorCode.FENCED_INSTANCE_ID,
-]
+const partings: number[] = [...moves, ErrorCode.UNKNOWN_MEMBER_ID, ErrorCode.FENCED_INSTANCE_ID]
 
 /**
  * Disconnected proves nothing alone, since a broker's restart closes connections too. Left and Fenced last until a
@@ -57,7 +53,7 @@ export class Slot {
   topics: string[] | undefined
   /** Its member may have inherited an assignment that was made for other topics. The next sync will tell. */
   unchecked = false
-  /** Its member joined before the sidecar last started, and has had no heartbeat answered since. */
+  /** The sidecar has restarted or the coordinator has moved, and its member has had no heartbeat answered since. */
   interrupted = false
   /** The sidecar restarted under this member a moment ago, and it has not joined since. */
   justAdopted = false
@@ -124,6 +120,7 @@ export class Slot {
   /** Takes the error code of a response that came over `link`. */
   heard(errorCode: number, link: Link): void {
     if (this.#link !== link || !partings.includes(errorCode)) return
+    this.interrupted ||= moves.includes(errorCode)
     this.#become(errorCode === ErrorCode.FENCED_INSTANCE_ID ? 'Fenced' : 'Disconnected')
   }
 

@@ -10,7 +10,7 @@ import { EAGER, KINDS } from './rows.ts'
 const [HOME, OTHER, SPARE] = [0, 1, 2]
 /** Longer than a waiting pod bears silence. */
 const OUTAGE_MS = 6000
-/** Kafka fences no fetch, so a holder that cannot be told reads on until its next heartbeat. */
+/** Kafka fences no fetch, so a holder that has not been told reads on until its next heartbeat. */
 const UNTOLD_MS = 4000
 
 type Pair = { holder: number; successor: number }
@@ -68,7 +68,7 @@ const FAULTS: Record<string, Fault> = {
   'the operator is killed': { untold: true, strike: killOperator },
   "the holder's channel is cut": { untold: true, strike: (fleet, { holder }) => cut(fleet, holder) },
   "the successor's channel is cut": { untold: true, strike: (fleet, { successor }) => cut(fleet, successor) },
-  "the holder's sidecar restarts": { strike: (fleet, { holder }) => fleet.restartSidecar(holder) },
+  "the holder's sidecar restarts": { untold: true, strike: (fleet, { holder }) => fleet.restartSidecar(holder) },
   "the successor's sidecar restarts": {
     always: true,
     strike: (fleet, { successor }) => fleet.restartSidecar(successor),

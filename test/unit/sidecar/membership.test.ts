@@ -62,6 +62,16 @@ describe('joining', () => {
     expect((await link.serve(apis.joinGroup, {})).memberId).toBe(memberId)
   })
 
+  test("a join that only follows its coordinator's move goes on as a return, which rebalances nothing", async () => {
+    const sidecar = bareSidecar()
+    const old = await joined(sidecar)
+    await old.send(apis.heartbeat, 3, member)
+    await old.serve(apis.heartbeat, { errorCode: ErrorCode.NOT_COORDINATOR })
+    const link = await joining(sidecar, { ...join, ...member })
+    await link.serve(apis.heartbeat, { errorCode: ErrorCode.ILLEGAL_GENERATION })
+    expect(await link.serve(apis.joinGroup, {})).toMatchObject({ memberId: '', groupInstanceId: 'pod' })
+  })
+
   test('each connected consumer takes the next slot', async () => {
     const sidecar = bareSidecar()
     for (const id of ['pod', 'pod-1', 'pod-2']) {
