@@ -45,6 +45,8 @@ const brokenRelease = (change: object) => async (app: App) => {
 }
 
 export const EVENTS: Record<string, (app: App) => Promise<unknown>> = {
+  // Its longest gap is what the machine and the producer's pace leave of any figure.
+  'At rest': () => sleep(15_000),
   Rollout: (app) => app.restart(),
   Eviction: (app) => app.replace([1], 'evict'),
   Deletion: (app) => app.replace([0]),

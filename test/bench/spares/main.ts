@@ -60,7 +60,12 @@ if (waiting.some((client) => CLIENTS[client].image))
 const kafka = await startKafka({
   brokers: 3,
   host: process.env.LAB_ADDRESS,
-  config: { 'group.consumer.heartbeat.interval.ms': 5000 },
+  // Replication would take most of a small machine, and no broker fails here.
+  config: {
+    'default.replication.factor': 1,
+    'offsets.topic.replication.factor': 1,
+    'group.consumer.heartbeat.interval.ms': 5000,
+  },
 })
 try {
   const work = async () => {
