@@ -41,7 +41,7 @@ export class Traffic {
         .then(() => producer.send({ topic: this.#topic, messages }))
         .catch(() => [])
       for (const { partition, baseOffset } of receipts) this.sentAt.set(`${this.#topic}:${partition}@${baseOffset}`, at)
-      await sleep(at + intervalMs - Date.now())
+      await sleep(Math.max(0, at + intervalMs - Date.now()))
     }
     await producer.disconnect()
   }
