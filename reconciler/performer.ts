@@ -70,15 +70,30 @@ export class Performer {
     switch (action.type) {
       case 'release':
         return this.#release(action, world, client)
-      case 'vacate': {
-        const outcomes = await Promise.all(action.members.map((member) => client.vacate(groupId, member)))
-        return outcomes.includes('done') ? action : undefined
-      }
+      case 'vacate':
+        return this.#vacate(action, groupId, client)
       case 'rebalance':
         return client.rebalance(groupId).then(() => action)
       case 'setGroupTimeout':
         return client.setGroupTimeout(groupId, action.ms).then(() => action)
     }
+  }
+
+  /** An id that was freed is recorded even if the request for another fails. */
+  async #vacate(
+    action: Extract<Action, { type: 'vacate' }>,
+    groupId: string,
+    client: GroupClient,
+  ): Promise<Action | undefined> {
+    const results = await Promise.allSettled(action.members.map((member) => client.vacate(groupId, member)))
+    const failure = results.find((result) => result.status === 'rejected')
+    const members = action.members.filter((_, index) => results[index]?.status === 'fulfilled')
+    if (!results.some((result) => result.status === 'fulfilled' && result.value === 'done')) {
+      if (failure) throw failure.reason
+      return undefined
+    }
+    if (failure) this.problem ??= problemOf(failure.reason)
+    return { ...action, members }
   }
 
   async #release(release: ReleaseSeats, { resource, kafka }: World, client: GroupClient): Promise<Action | undefined> {

@@ -49,6 +49,12 @@ function mayBeEarlier({ running, ended }: Run, { home, spent, resumed }: Candida
   return running ? resumed && (ended > 0 || !home.pod?.ready) : ended > 0 && !spent
 }
 
+/** Under KIP-848 a process that outlived its pod waits for the id, and gets it when the next pod's seat is released. */
+function mayBeLockedOut({ epoch, memberId }: StaticMember, { home, release }: Candidate): boolean {
+  const reported = home.slots?.some((slot) => slot.memberId === memberId)
+  return epoch !== undefined && !reported && !home.staying && ranIn(release?.run, home.pod)
+}
+
 /** For a member that is seen for the first time. */
 export function firstJoin(member: StaticMember, candidate: Candidate, { now }: Observed): Join {
   const { home, run, spent, release, released } = candidate
@@ -58,6 +64,7 @@ export function firstJoin(member: StaticMember, candidate: Candidate, { now }: O
   const reported = home.standby && home.slots?.some(({ memberId }) => memberId === member.memberId)
   if (!reported && release?.members.includes(tagOf(member.memberId)))
     return member.epoch === undefined ? join : { ...join, outsider: 'Returned' }
+  if (mayBeLockedOut(member, candidate)) return { ...join, outsider: 'Returned' }
   if (candidate.awaitsReturn && member.epoch === undefined) join.doubtful = true
   if (!run) return released ? { ...join, outsider: 'Returned' } : join
   join.run = run.id

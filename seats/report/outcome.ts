@@ -101,9 +101,14 @@ function afterAction(status: Status, action: Action, now: number): Outcome {
     case 'vacate': {
       const { pod, instanceId } = action
       const tags = action.members.map(({ memberId }) => tagOf(memberId))
-      const marked = (join: Join): Join =>
-        join.members.some((tag) => tags.includes(tag)) ? { ...join, vacated: true } : join
-      const seats = status.seats.map((seat) => (seat.pod === pod ? { ...seat, joins: seat.joins?.map(marked) } : seat))
+      const marked = (join: Join): Join[] =>
+        [
+          { ...join, members: join.members.filter((tag) => tags.includes(tag)), vacated: true },
+          { ...join, members: join.members.filter((tag) => !tags.includes(tag)) },
+        ].filter(({ members }) => members.length > 0)
+      const seats = status.seats.map((seat) =>
+        seat.pod === pod ? { ...seat, joins: seat.joins?.flatMap(marked) } : seat,
+      )
       const message = `Freed the id of ${pod} for its replacement, and kept its partitions.`
       return { status: { ...status, seats }, notices: [{ reason: 'IdFreed', message, pod, instanceId }] }
     }

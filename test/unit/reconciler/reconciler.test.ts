@@ -147,3 +147,20 @@ test('a KIP-848 member that is back before the lost answer to its removal is mis
   await history.run(12_000)
   expect(witness.releases).toHaveLength(1)
 })
+
+test("an id that was freed is recorded although the request for its neighbour's fails", async () => {
+  const { history, operator, seat, last } = await groupAtRest({ spec: { protocol: 'Consumer' }, threads: 2 })
+  const { vacate } = operator.client
+  let calls = 0
+  operator.client.vacate = (...request) => (calls++ === 0 ? vacate(...request) : Promise.reject(unreachable))
+  history.blocked.set('app-1', 'ImagePullBackOff')
+  history.witness.zombies.add(last.app)
+  last.forget()
+  await history.runUntil(() => calls > 0, 5000, 10)
+  await history.run(100)
+  expect(
+    seat('app-1')
+      .joins.filter(({ vacated }) => vacated)
+      .flatMap(({ members }) => members),
+  ).toHaveLength(1)
+})

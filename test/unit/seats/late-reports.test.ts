@@ -166,3 +166,13 @@ test('a KIP-848 member of no known run that was away and is back is left alone',
   story.set = undefined
   expect(releases(story.terminate(0).look()).flat()).not.toContainEqual(expect.stringContaining(idOf(0)))
 })
+
+test("a member that joins a stopping pod after its seat's release is not put down to another container", () => {
+  const story = new Story({ spec: { protocol: 'Consumer' }, containers: ['shipper', 'app'] })
+  story.terminate(2).remove(2).start(2).join(2).look()
+  story.set.replicas = 2
+  story.terminate(2).kafka.members.find(({ instanceId }) => instanceId === idOf(2)).epoch = -2
+  expect(releases(story.wait(2))).toHaveLength(1)
+  story.revive(2, 'app').join(2).look()
+  expect(releases(story.exit(2, 'shipper').exit(2, 'app').wait(2))).toEqual([])
+})
