@@ -87,6 +87,9 @@ export function situationOf(seat: Presence, progress: Progress, starts: Starts, 
   return seat.coveredBy ? { is: 'Covered', home } : home
 }
 
+const awaitsHandback = ({ home, coveredBy, before }: Presence): boolean =>
+  (coveredBy ?? before?.coveredBy) !== undefined && (home.standby?.parked.length ?? 0) > 0
+
 function situationAtHome(seat: Presence, progress: Progress, starts: Starts, world: Observed): Situation {
   const { home, members, pod, set } = seat
   if (home.nodeLost) return { is: 'NodeLost' }
@@ -96,7 +99,7 @@ function situationAtHome(seat: Presence, progress: Progress, starts: Starts, wor
   const closings = members.flatMap(({ holder, join }) => (holder === 'Closed' && join.leftAt) || [])
   if (closings.length > 0) return { is: 'Closed', since: Math.max(...closings) }
   if (seat.joined) return whileJoined(seat)
-  if (seat.parkedAt !== undefined && seat.coveredBy) return { is: 'Parked' }
+  if (awaitsHandback(seat)) return { is: 'Parked' }
   if (progress.restart) return whileAbsent(progress.restart, progress.obstacle, starts, world)
   return { is: seat.lostAt === undefined ? 'Unmanaged' : 'Dropped' }
 }

@@ -145,8 +145,11 @@ export class Standby {
   /** Acts on what has changed in the pod. */
   review(): void {
     for (const slot of this.#departures.keys()) {
-      // Its consumer has died, or may have and stands in the way of the pod's next one.
-      if (slot.lastLink?.hungUp && (this.#pod.appGone || slot.seat === this.group.seat)) this.#end(slot)
+      const { lastLink, seat } = slot
+      const died = lastLink?.hungUp && this.#pod.appGone
+      // One that may have died, also unseen before the sidecar restarted, must not stand in the way of the pod's next.
+      const inTheWay = (lastLink?.hungUp ?? true) && seat === this.group.seat
+      if (died || inTheWay) this.#end(slot)
     }
     this.changes.fire()
     this.#pod.changed()

@@ -100,3 +100,13 @@ test("with the operator down, a seat's own pod takes it back from the spare", as
   await history.run(20_000)
   expect([reads(0), reads(2), broker.rebalances]).toEqual([partitions, [], rebalances])
 })
+
+test('a pod whose app died while its sidecar was down gets its seat back, and is not diagnosed on the way', async () => {
+  const { history, set, witness, broker, reads } = await withSpare()
+  const [home, partitions, { rebalances }] = [set.pods.get(0), reads(0), broker]
+  home.crashSidecar(200)
+  home.crash()
+  await history.run(25_000)
+  expect([reads(0), broker.rebalances]).toEqual([partitions, rebalances])
+  expect(witness.events.map(({ reason }) => reason)).not.toContain('NoMember')
+})
