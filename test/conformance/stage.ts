@@ -88,7 +88,10 @@ export class Stage {
         if (performance.now() > deadline) expect.fail(`Still false after 10 beats: ${condition}`)
         await sleep(this.beat / 10)
       }
-      return performance.now()
+      const seenAt = performance.now()
+      // A refusal may rest on a write that is not committed yet, and Kafka describes only what is.
+      await this.settle()
+      return seenAt
     })
   }
 
