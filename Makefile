@@ -25,7 +25,7 @@ test-matrix: $(MODULES)
 
 # On the lab that lab-up left running. FILES narrows the run.
 test-e2e: $(MODULES)
-	.lab/exec $(VITEST) --project 'e2e*' $(FILES)
+	MATRIX=full .lab/exec $(VITEST) --project 'e2e*' $(FILES)
 
 # On that lab too: from the image and chart of an earlier commit, FROM, with consumers running.
 test-upgrade: $(MODULES)

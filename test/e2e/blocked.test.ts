@@ -33,9 +33,10 @@ test.concurrent('a rollout whose pod cannot start stops there, and the partition
     await app.patch({ template: { spec } })
     await untilTold(scenario, 'ReplacementBlocked', new RegExp(`app-1 \\(${obstacle}\\)`))
     const { at } = await until('the release', () => releases(scenario)[index])
-    const waitedMs = at - Date.parse(seatOf(app, 1)!.restart!.stoppedAt!)
-    expect(waitedMs).toBeGreaterThanOrEqual(PATIENCE_MS)
-    expect(waitedMs).toBeLessThan(PATIENCE_MS + 10_000)
+    const { stoppedAt, blockedSince } = (await untilSeat(app, 1, 'Blocked')).restart!
+    expect(at - Date.parse(stoppedAt!)).toBeGreaterThanOrEqual(PATIENCE_MS)
+    // How soon a busy kubelet or scheduler shows the obstacle is not the operator's doing.
+    expect(at - Date.parse(blockedSince!)).toBeLessThan(PATIENCE_MS + 5000)
     await traffic.audit()
     expect(scenario.group.rebalances()).toBe(rebalances + 1)
     expect(app.condition('Stalled')).toMatchObject({ status: 'True', reason: 'ReplacementBlocked' })

@@ -41,6 +41,8 @@ test.concurrent.for(['kafkajs', 'java'])(
     turnstile.crash('app-1')
     await app.signal(1, 'SIGKILL', 'app')
     await until('the first release', () => releases(scenario)[0])
+    // One reconcile may find the obstacle and release the seat, and it stores the status last.
+    await app.untilDiagnosed('ReplacementBlocked')
     expect(app.condition()).toMatchObject({
       status: 'False',
       reason: 'ReplacementBlocked',

@@ -1,6 +1,6 @@
-import { test } from './harness/index.ts'
+import { eitherExample, test } from './harness/index.ts'
 
-test.concurrent.for(['kafkajs', 'java'])(
+test.concurrent.for(eitherExample('kafkajs'))(
   'without Seatkeeper, a rollout of %s rebalances again and again',
   async (example, { scenario, expect }) => {
     const traffic = await scenario.produce()

@@ -1,4 +1,4 @@
-import { ENABLED, instanceIdOf, kube, test, until } from './harness/index.ts'
+import { ENABLED, eitherExample, instanceIdOf, kube, test, until } from './harness/index.ts'
 
 const isRunning = (pod: any) => pod?.status.containerStatuses?.[0].state.running
 
@@ -22,7 +22,7 @@ test.concurrent('an app in Env mode that ignores the variables is not Ready, unt
   await app.untilReady()
 })
 
-test.concurrent.for(['kafkajs', 'java'])(
+test.concurrent.for(eitherExample('java'))(
   'pods of %s that were created before their ConsumerGroup are replaced once each',
   async (example, { scenario, expect }) => {
     const app = await scenario.define(example, { replicas: 2 })
@@ -61,7 +61,7 @@ test.concurrent('a missing StatefulSet and then a missing label are named, and p
   expect(await scenario.group.instanceIds()).toEqual([instanceIdOf(app.pod(0))])
 })
 
-test.concurrent.for(['kafkajs', 'java'])(
+test.concurrent.for(eitherExample('kafkajs'))(
   'an unreachable broker is named, does not stop %s from starting, and passes by itself',
   async (example, { scenario, expect }) => {
     const { namespace } = scenario

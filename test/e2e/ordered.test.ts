@@ -1,4 +1,4 @@
-import { instanceIdOf, test } from './harness/index.ts'
+import { eitherExample, instanceIdOf, test } from './harness/index.ts'
 
 const FIVE_MINUTES = { sessionTimeout: { initial: '5m', min: '5m' } }
 
@@ -7,7 +7,7 @@ function linger({ statefulSet }: any) {
   statefulSet.spec.template.spec.containers[0].lifecycle = { preStop: { sleep: { seconds: 2 } } }
 }
 
-test.concurrent.for(['kafkajs', 'java'])(
+test.concurrent.for(eitherExample('kafkajs'))(
   'under OrderedReady, %s keeps the seats of two deleted pods, and loses the others only once they have stopped consuming',
   async (example, { scenario, expect }) => {
     const traffic = await scenario.produce()

@@ -1,6 +1,6 @@
-import { test, until } from './harness/index.ts'
+import { eitherExample, test, until } from './harness/index.ts'
 
-test.concurrent.for(['kafkajs', 'java'])(
+test.concurrent.for(eitherExample('java'))(
   '%s keeps a seat whose scale-down is undone, and gives work to a new pod and owners to new partitions',
   async (example, { scenario, expect }) => {
     const traffic = await scenario.produce()

@@ -1,6 +1,6 @@
-import { test, timeoutOf, until } from './harness/index.ts'
+import { eitherExample, test, timeoutOf, until } from './harness/index.ts'
 
-test.concurrent.for(['kafkajs', 'java'])(
+test.concurrent.for(eitherExample('kafkajs'))(
   'when %s starts fast, the timeout comes down toward min, and the StatefulSet is never written',
   async (example, { scenario, expect }) => {
     const app = await scenario.deploy(example, {

@@ -1,7 +1,8 @@
 // On a busy lab a restart can take twice as long as the one before, which no sizing foresees.
+import { WHOLE_MATRIX } from '../matrix/rows.ts'
 import { test, timeoutOf, until } from './harness/index.ts'
 
-test.concurrent.for(['kafkajs', 'java'])(
+test.concurrent.runIf(WHOLE_MATRIX).for(['kafkajs', 'java'])(
   'when %s takes 20 s to start, the overrun is measured, the timeout grows, and a later rollout causes no rebalance',
   async (example, { scenario, expect }) => {
     const spec = { sessionTimeout: { initial: '10s', min: '10s' }, hold: { enabled: false } }

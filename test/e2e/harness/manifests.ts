@@ -4,6 +4,7 @@ import { parseAllDocuments } from 'yaml'
 import { NODES, SPARE_TAINT } from '../../lab/clusters/cluster.ts'
 import { JVM_FLAGS } from '../../lab/kafka/index.ts'
 import { ROOT } from '../../lab/places.ts'
+import { WHOLE_MATRIX } from '../../matrix/rows.ts'
 import { preload } from './preload.ts'
 
 export interface Manifests {
@@ -83,3 +84,6 @@ export function manifestsOf(
   variation.edit?.({ resource, statefulSet, budget })
   return { resource, statefulSet, budget }
 }
+
+/** For a scenario that does not turn on the client. `make test` plays it with one example, and `make test-e2e` with both. */
+export const eitherExample = (always: 'kafkajs' | 'java') => (WHOLE_MATRIX ? ['kafkajs', 'java'] : [always])
