@@ -122,6 +122,13 @@ function isBack(seat: Seat, { now, kafka }: Observed): boolean {
 
 const isWaitingAtHome = (seat: Seat): boolean => seat.home.staying && parkedIn(seat).length > 0
 
+/** Whether the pod's report is ahead of what Kafka has shown of the seat. */
+function isJoining({ pod }: Seat, seat: Seat, { reports, resource }: Observed): boolean {
+  const isNew = ({ memberId, state }: SlotReport): boolean =>
+    state === 'Connected' && !seat.members.some((member) => member.memberId === memberId)
+  return slotsIn(reports.get(pod?.uid ?? ''), resource.spec.groupId, seat.instanceId).some(isNew)
+}
+
 /** A holder that is shutting down reads on for as long as a spare can be expected. */
 function successorTo(holder: Seat, seat: Seat, pool: Pool, { kafka }: Observed): Seat | undefined {
   const { staying, nodeLost, standby } = holder.home
@@ -139,7 +146,8 @@ function holderFor(seat: Seat, cover: Seat | undefined, pool: Pool, world: Obser
   if (!mayBeCovered(seat)) return undefined
   if (!cover) {
     const taken = seat.coveredBy || seat.members.some(({ holder }) => holder === 'Outsider')
-    return taken || isWaitingAtHome(seat) ? undefined : successorTo(seat, seat, pool, world)
+    const returning = seat.home.staying && seat.home.standby?.seat === seat.instanceId && isJoining(seat, seat, world)
+    return taken || returning || isWaitingAtHome(seat) ? undefined : successorTo(seat, seat, pool, world)
   }
   const fenced = hasObeyed(cover) && cover.home.standby?.seat !== seat.instanceId
   if (fenced || isBack(seat, world)) return undefined
@@ -148,16 +156,12 @@ function holderFor(seat: Seat, cover: Seat | undefined, pool: Pool, world: Obser
 }
 
 /** Whether the pod that is to hold the seat is on its way there. */
-function isTaking(holder: Seat, seat: Seat, { now, reports, resource }: Observed): boolean {
+function isTaking(holder: Seat, seat: Seat, world: Observed): boolean {
   const { command, home, pod } = holder
   if (!home.standby || !seat.members.some(isAbandoned)) return false
   const told = (command?.seat ?? (command ? undefined : home.standby.seat)) === seat.instanceId
-  if (told && now - (command?.since ?? 0) >= takeoverMs) return false
-  // The report may be ahead of what Kafka has shown.
-  const isNew = ({ memberId, state }: SlotReport): boolean =>
-    state === 'Connected' && !seat.members.some((member) => member.memberId === memberId)
-  const joining = slotsIn(reports.get(pod?.uid ?? ''), resource.spec.groupId, seat.instanceId).some(isNew)
-  return armedIn(holder).length > 0 || joining || (holder !== seat && seat.coveredBy === pod)
+  if (told && world.now - (command?.since ?? 0) >= takeoverMs) return false
+  return armedIn(holder).length > 0 || isJoining(holder, seat, world) || (holder !== seat && seat.coveredBy === pod)
 }
 
 function decideSet(seats: Seat[], covers: Covers, world: Observed): void {

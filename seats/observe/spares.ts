@@ -38,7 +38,8 @@ export function markSpares(entries: Iterable<Entry>, world: Context): void {
 function silenceOf(entry: Entry, { pod, slots }: Home, world: Context): number | undefined {
   if (slots || !hasSpareOrdinal(entry, world)) return undefined
   const running = pod?.initContainers.some(({ name, state }) => name === sidecarName && state === 'running')
-  return entry.before?.silentSince ?? (running ? world.now : undefined)
+  const before = entry.before?.podUid === pod?.uid.slice(0, 8) ? entry.before : undefined
+  return before?.silentSince ?? (running ? world.now : undefined)
 }
 
 /** Whether a spare's consumers are in another pod's seat, or on their way in or out. */

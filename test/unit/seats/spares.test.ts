@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest'
 import { diagnosed, groupAtRest, timed } from '../../simulation/fixed.ts'
 import { comeToRest, consumersOf } from '../../simulation/rest.ts'
+import { idOf, Story } from './story.ts'
 
 async function withSpare({ spec = {}, replicas = 3, ...setting } = {}) {
   const group = await groupAtRest({
@@ -109,4 +110,38 @@ test('a pod whose app died while its sidecar was down gets its seat back, and is
   await history.run(25_000)
   expect([reads(0), broker.rebalances]).toEqual([partitions, rebalances])
   expect(witness.events.map(({ reason }) => reason)).not.toContain('NoMember')
+})
+
+const LATE = [300, 700, 2000].flatMap((ms) => ['Classic', 'Consumer'].map((protocol) => ({ ms, protocol })))
+
+test.for(LATE)(
+  'the spare goes to a $protocol seat once each time, though Kafka answers $ms ms late',
+  async ({ ms, protocol }) => {
+    const { history, operator, set, stage, broker } = await withSpare({ spec: { protocol } })
+    const [{ observe, perform }, { rebalances }] = [operator.term, broker]
+    const [{ group }, { command }] = [observe, perform]
+    const late = (view) => new Promise((resolve) => stage.clock.setTimer(ms, () => resolve(view)))
+    observe.group = (...args) => group(...args).then(late)
+    const covers = new Set()
+    perform.command = (uid, given) => {
+      if (given.role === 'Spare' && given.seat) covers.add(`${uid} ${given.epoch}`)
+      command(uid, given)
+    }
+    history.rollOut(set, { timing: timed({ startMs: 10_000 }) })
+    await history.run(120_000)
+    expect([covers.size, history.status.seats.map(({ state }) => state)]).toEqual([2, ['Seated', 'Seated', 'Parked']])
+    set.pods.get(0).crash()
+    await history.run(60_000)
+    expect([covers.size, history.status.seats[0].state, broker.rebalances]).toEqual([3, 'Seated', rebalances])
+  },
+)
+
+test("a spare's slow init container is not taken for a blocked channel", () => {
+  const sidecar = (state) => ({ initContainers: [{ name: 'seatkeeper', state, runs: 0 }] })
+  const story = new Story({ spec: { mode: 'Proxy', spares: 1 }, pod: sidecar('running') })
+  story.report(0, 'Connected').leave(idOf(2)).terminate(2).look()
+  story.start(2, { ...sidecar('waiting'), uid: 'another-pod' }).wait(60)
+  expect(story.diagnosed).not.toContain('SparesUnreachable')
+  story.start(2, sidecar('running')).wait(32)
+  expect(story.diagnosed).toContain('SparesUnreachable')
 })
