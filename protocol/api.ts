@@ -13,7 +13,7 @@ interface Versions {
 /** One direction of an API: its body, with no header and no size. */
 export interface Body<Value, Input> {
   /** A field that the version lacks gets its default. Bytes after the last field are ignored, as Kafka does. */
-  decode(version: number, bytes: Buffer): Value
+  decode(version: number, bytes: Buffer | Reader): Value
   /** An omitted field gets its default, and one that the version lacks is left out. */
   encode(version: number, value: Input): Buffer
 }
@@ -38,7 +38,8 @@ export function defineApi<Req extends Table, Res extends Table>(
 export function defineBody<T extends Table>(versions: Versions, table: T): Body<Decoded<T>, Encodable<T>> {
   const root = struct(table)
   return {
-    decode: (version, bytes) => root.read(new Reader(bytes), dialectOf(versions, version)),
+    decode: (version, bytes) =>
+      root.read(bytes instanceof Reader ? bytes : new Reader(bytes), dialectOf(versions, version)),
     encode: (version, value) => encode(root, value, dialectOf(versions, version)),
   }
 }

@@ -30,14 +30,22 @@ export function decodeRequestHeader(payload: Buffer): RequestHeader {
   return readRequestHeader(new Reader(payload))
 }
 
-export function decodeRequest<A extends Api>(api: A, payload: Buffer): { header: RequestHeader; body: RequestOf<A> } {
-  const { header, reader } = openRequest(api, payload)
-  return { header, body: api.request.decode(header.apiVersion, reader.bytes(reader.remaining)) as RequestOf<A> }
+export function decodeRequest<A extends Api>(
+  api: A,
+  payload: Buffer,
+  mostEntries?: number,
+): { header: RequestHeader; body: RequestOf<A> } {
+  const { header, reader } = openRequest(api, payload, mostEntries)
+  return { header, body: api.request.decode(header.apiVersion, reader) as RequestOf<A> }
 }
 
 /** The header, and a reader at the body's first field. The start of a payload is enough. */
-export function openRequest(api: Api, payload: Buffer): { header: RequestHeader; reader: Reader } {
-  const reader = new Reader(payload)
+export function openRequest(
+  api: Api,
+  payload: Buffer,
+  mostEntries = Number.POSITIVE_INFINITY,
+): { header: RequestHeader; reader: Reader } {
+  const reader = new Reader(payload, { left: mostEntries })
   const header = readRequestHeader(reader)
   if (isFlexible(api, header.apiVersion)) keepTags(header, reader)
   return { header, reader }

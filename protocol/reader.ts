@@ -7,9 +7,22 @@ export class ProtocolError extends Error {
 export class Reader {
   offset = 0
   readonly #buffer: Buffer
+  readonly #entries: { left: number }
 
-  constructor(buffer: Buffer) {
+  /** An entry of a list takes far more memory than its bytes, so a reader of strangers' messages limits them. */
+  constructor(buffer: Buffer, entries = { left: Number.POSITIVE_INFINITY }) {
     this.#buffer = buffer
+    this.#entries = entries
+  }
+
+  /** A reader of a part of the message. */
+  within(part: Buffer): Reader {
+    return new Reader(part, this.#entries)
+  }
+
+  expectEntries(count: number): void {
+    this.#entries.left -= count
+    if (this.#entries.left < 0) throw new ProtocolError('the message has too many entries in its lists')
   }
 
   get remaining(): number {

@@ -1,5 +1,5 @@
 import { type AnyField, type Dialect, Field, type InputOf, type ValueOf } from './field.ts'
-import { Reader } from './reader.ts'
+import type { Reader } from './reader.ts'
 import { Writer } from './writer.ts'
 
 /** Fields in the order of the wire. */
@@ -32,7 +32,7 @@ export function struct<T extends Table>(table: T): Field<Decoded<T>, Encodable<T
         values[name] = field.isIn(dialect) ? field.read(reader, dialect) : field.codec.fallback()
       }
       for (const [name, field] of tagged) values[name] = field.codec.fallback()
-      if (dialect.flexible) applyTags(readTags(reader), tagged, values, dialect)
+      if (dialect.flexible) applyTags(reader, tagged, values, dialect)
       return values as Decoded<T>
     },
     write(writer, values: Values, dialect) {
@@ -57,8 +57,9 @@ export function optionalStruct<T extends Table>(table: T): Field<Decoded<T> | nu
 
 export function readTags(reader: Reader): Tag[] {
   const tags: Tag[] = []
-  for (let left = reader.varint(); left > 0; left--)
-    tags.push({ tag: reader.varint(), data: reader.bytes(reader.varint()) })
+  const count = reader.varint()
+  reader.expectEntries(count)
+  while (tags.length < count) tags.push({ tag: reader.varint(), data: reader.bytes(reader.varint()) })
   return tags
 }
 
@@ -75,10 +76,10 @@ function valueAt([name, field]: Row, values: Values): unknown {
   return values[name] === undefined ? field.codec.fallback() : values[name]
 }
 
-function applyTags(tags: Tag[], rows: Row[], values: Values, dialect: Dialect): void {
-  for (const found of tags) {
+function applyTags(reader: Reader, rows: Row[], values: Values, dialect: Dialect): void {
+  for (const found of readTags(reader)) {
     const row = rows.find(([, field]) => field.traits.tag === found.tag && field.isIn(dialect))
-    if (row) values[row[0]] = row[1].read(new Reader(found.data), dialect)
+    if (row) values[row[0]] = row[1].read(reader.within(found.data), dialect)
     else {
       values.unknownTags ??= []
       values.unknownTags.push(found)

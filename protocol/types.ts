@@ -94,6 +94,7 @@ export function array<Value, Input>(element: Field<Value, Input>): Field<Value[]
     4,
     () => [],
     (reader, length, dialect) => {
+      reader.expectEntries(length)
       const values: Value[] = []
       while (values.length < length) values.push(element.read(reader, dialect))
       return values

@@ -47,7 +47,7 @@ export function handle<A extends Api>(
     minVersion: api.minVersion,
     maxVersion,
     async respond(broker, caller, payload) {
-      const { header, body } = decodeRequest(api, payload)
+      const { header, body } = decodeRequest(api, payload, limits.entries)
       const { apiVersion: version, correlationId, clientId } = header
       const response = await answer(body, { ...broker, ...caller, version, clientId: clientId ?? '' })
       return response === undefined ? undefined : encodeResponse(api, version, { correlationId }, response)
@@ -59,3 +59,8 @@ export function handle<A extends Api>(
 export function isOneGroupTooMany({ engine }: Broker, groupId: string): boolean {
   return engine.groupIds.size >= limits.groups && !engine.groupIds.has(groupId)
 }
+
+/** A request that named one large thing many times would get an answer of any size. */
+export const distinct = <T>(items: T[], keyOf: (item: T) => unknown = (item) => item): T[] => [
+  ...new Map(items.map((item) => [keyOf(item), item])).values(),
+]

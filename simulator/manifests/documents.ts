@@ -1,4 +1,15 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseAllDocuments, type Tags, visit } from 'yaml'
+import {
+  CST,
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  Lexer,
+  LineCounter,
+  parseAllDocuments,
+  type Tags,
+  visit,
+} from 'yaml'
 import { type Fault, Refusal } from './fault.ts'
 import type { Source } from './sources.ts'
 
@@ -13,6 +24,8 @@ export interface Manifest {
 }
 
 const mostAliases = 1000
+/** Keys, values and punctuation. Each takes the parser up to 900 bytes, whatever its length. */
+const mostTokens = 400_000
 /** Joining files leaves each one's byte order mark at the start of a line. */
 const strayMarks = /^\ufeff/gm
 
@@ -68,6 +81,20 @@ function objectsIn(value: unknown, path: Path): { value: Manifest['value']; path
   if (!isRecord(value)) return []
   const isList = typeof value.kind === 'string' && value.kind.endsWith('List') && Array.isArray(value.items)
   return isList ? objectsIn(value.items, [...path, 'items']) : [{ value, path }]
+}
+
+/** Refuses input that would take too much memory to parse, and takes none to find out. */
+export function checkComplexity(sources: Source[]): void {
+  let room = mostTokens
+  for (const { file, text } of sources) {
+    for (const token of new Lexer().lex(text)) {
+      if (token === CST.SCALAR) continue
+      room -= token.trim() === '' ? 0.1 : 1
+      if (room >= 0) continue
+      const message = `the input has more than ${mostTokens} keys, values and punctuation marks. Pass only the consumer's manifests.`
+      throw new Refusal({ file, message })
+    }
+  }
 }
 
 export function manifestsIn(source: Source): Manifest[] {

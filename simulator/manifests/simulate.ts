@@ -1,7 +1,7 @@
 import { type Forecast, forecast } from '../forecast/forecast.ts'
 import { type Assumptions, sparesIn } from '../forecast/question.ts'
 import { type Choices, type Origins, questionFor } from './assumptions.ts'
-import { manifestsIn } from './documents.ts'
+import { checkComplexity, manifestsIn } from './documents.ts'
 import { type Group, groupsIn } from './groups.ts'
 import { Inventory } from './inventory.ts'
 import type { Source } from './sources.ts'
@@ -19,6 +19,7 @@ export interface Report extends Forecast {
 }
 
 export function readGroups(sources: Source[], input: string, namespace?: string): Group[] {
+  checkComplexity(sources)
   return groupsIn(new Inventory(sources.flatMap(manifestsIn), namespace), input)
 }
 

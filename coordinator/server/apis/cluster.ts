@@ -7,7 +7,7 @@ import {
   metadata,
 } from '../../../protocol/apis/index.ts'
 import { ErrorCode } from '../../../protocol/error-codes.ts'
-import { handle, nodeId } from '../handler.ts'
+import { distinct, handle, nodeId } from '../handler.ts'
 import type { Refusal, Topic } from '../topics.ts'
 
 /** Leader epochs stay unknown, so clients never try to validate their positions. */
@@ -31,13 +31,13 @@ function outcome(refusal: Refusal | undefined): { errorCode: number; errorMessag
 export const clusterHandlers = [
   handle(metadata, (request, { topics, advertised, clusterId, version }) => {
     const asked = version === 0 && request.topics?.length === 0 ? null : request.topics
-    const distinct = asked && [...new Map(asked.map((topic) => [topic.name || topic.topicId, topic])).values()]
+    const named = asked && distinct(asked, (topic) => topic.name || topic.topicId)
     return {
       brokers: [{ nodeId, ...advertised }],
       clusterId,
       controllerId: nodeId,
       topics:
-        distinct?.map(({ name, topicId }) => {
+        named?.map(({ name, topicId }) => {
           const topic = name ? topics.byName.get(name) : topics.byId.get(topicId)
           if (topic) return describeTopic(topic)
           return { name, topicId, errorCode: ErrorCode[name ? 'UNKNOWN_TOPIC_OR_PARTITION' : 'UNKNOWN_TOPIC_ID'] }

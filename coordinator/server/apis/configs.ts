@@ -2,7 +2,7 @@ import type { RequestOf } from '../../../protocol/api.ts'
 import { describeConfigs, incrementalAlterConfigs } from '../../../protocol/apis/index.ts'
 import { ErrorCode } from '../../../protocol/error-codes.ts'
 import { configFault, defaultSettings, type GroupConfigName, groupConfigNames, type Settings } from '../../settings.ts'
-import { type Call, handle } from '../handler.ts'
+import { type Call, distinct, handle } from '../handler.ts'
 import type { Refusal } from '../topics.ts'
 
 const resource = { topic: 2, broker: 4, group: 32 }
@@ -61,7 +61,10 @@ function alter(call: Call, { resourceType, resourceName, configs }: Change, dryR
 
 export const configHandlers = [
   handle(describeConfigs, ({ resources }, call) => ({
-    results: resources.map(({ resourceType, resourceName, configurationKeys }) => {
+    results: distinct(
+      resources,
+      (each) => each.resourceType === resource.broker || `${each.resourceType} ${each.resourceName}`,
+    ).map(({ resourceType, resourceName, configurationKeys }) => {
       const missing = resourceType === resource.topic && !call.topics.byName.has(resourceName)
       return {
         resourceType,

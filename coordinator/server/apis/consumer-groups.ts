@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { consumerGroupDescribe, consumerGroupHeartbeat } from '../../../protocol/apis/index.ts'
 import { ErrorCode } from '../../../protocol/error-codes.ts'
 import type { Partitions } from '../../messages.ts'
-import { handle, isOneGroupTooMany } from '../handler.ts'
+import { distinct, handle, isOneGroupTooMany } from '../handler.ts'
 import type { Topics } from '../topics.ts'
 
 interface WirePartitions {
@@ -58,7 +58,7 @@ export const consumerGroupHandlers = [
   }),
 
   handle(consumerGroupDescribe, ({ groupIds }, { engine, topics }) => ({
-    groups: groupIds.map((groupId) => {
+    groups: distinct(groupIds).map((groupId) => {
       if (groupId === '') return { groupId, errorCode: ErrorCode.INVALID_GROUP_ID }
       const group = engine.describe(groupId)
       if (group?.type !== 'consumer') {

@@ -1,6 +1,6 @@
 import { deleteGroups, describeGroups, listGroups } from '../../../protocol/apis/index.ts'
 import { ErrorCode } from '../../../protocol/error-codes.ts'
-import { handle } from '../handler.ts'
+import { distinct, handle } from '../handler.ts'
 
 function passes(filter: string[], value: string): boolean {
   return filter.length === 0 || filter.some((wanted) => wanted.trim().toLowerCase() === value.toLowerCase())
@@ -8,7 +8,7 @@ function passes(filter: string[], value: string): boolean {
 
 export const groupAdminHandlers = [
   handle(describeGroups, ({ groups }, { engine, version }) => ({
-    groups: groups.map((groupId) => {
+    groups: distinct(groups).map((groupId) => {
       const group = engine.describe(groupId)
       if (group?.type !== 'classic') {
         const errorMessage = `Group ${groupId} ${group ? 'is not a classic group' : 'not found'}.`

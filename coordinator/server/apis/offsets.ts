@@ -3,7 +3,7 @@ import { offsetCommit, offsetFetch } from '../../../protocol/apis/index.ts'
 import { ErrorCode, type ErrorName } from '../../../protocol/error-codes.ts'
 import { keyOf } from '../../consumer/partition-key.ts'
 import type { Offset } from '../../messages.ts'
-import { type Call, handle, isOneGroupTooMany } from '../handler.ts'
+import { type Call, distinct, handle, isOneGroupTooMany } from '../handler.ts'
 import { limits } from '../limits.ts'
 import { identityOf } from './classic-groups.ts'
 
@@ -38,9 +38,9 @@ function look({ engine }: Call, query: Query): Pick<ResponseInput<typeof offsetF
   if (typeof offsets === 'string') return { errorCode: ErrorCode[offsets] }
   const known = new Map(offsets.map((offset) => [keyOf(offset.topic, offset.partition), offset]))
   return {
-    topics: (query.topics ?? everyPartition(offsets)).map(({ name, partitionIndexes }) => ({
+    topics: distinct(query.topics ?? everyPartition(offsets), ({ name }) => name).map(({ name, partitionIndexes }) => ({
       name,
-      partitions: partitionIndexes.map((partitionIndex) => {
+      partitions: distinct(partitionIndexes).map((partitionIndex) => {
         const { offset = -1n, leaderEpoch, metadata } = known.get(keyOf(name, partitionIndex)) ?? {}
         return { partitionIndex, committedOffset: offset, committedLeaderEpoch: leaderEpoch, metadata }
       }),
@@ -86,7 +86,12 @@ export const offsetHandlers = [
     (request, call) =>
       call.version < 8
         ? look(call, request)
-        : { groups: request.groups.map((query) => ({ groupId: query.groupId, ...look(call, query) })) },
+        : {
+            groups: distinct(request.groups, ({ groupId }) => groupId).map((query) => ({
+              groupId: query.groupId,
+              ...look(call, query),
+            })),
+          },
     lastVersionByName,
   ),
 ]
