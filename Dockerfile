@@ -1,8 +1,7 @@
 ARG BUILD_IMAGE=docker.io/library/node:24-slim
 ARG RUNTIME_IMAGE=gcr.io/distroless/nodejs24-debian13:nonroot
 
-# The bundle is plain JavaScript, so one build serves every target platform.
-FROM --platform=$BUILDPLATFORM $BUILD_IMAGE AS build
+FROM $BUILD_IMAGE AS build
 WORKDIR /source
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --prefer-offline

@@ -4,14 +4,18 @@ BENCH := node --import tsx test/bench
 VITEST := node_modules/.bin/vitest run
 MODULES := node_modules/.package-lock.json
 
-.PHONY: test check test-unit test-packaging test-broker test-matrix test-e2e test-upgrade demo bench lab-up lab-install lab-down
+.PHONY: test machine check test-unit test-packaging test-broker test-matrix test-e2e test-releases test-upgrade demo bench lab-up lab-install lab-down
 .NOTPARALLEL:
 
-test: check
+test: machine check
 	$(VITEST) --project unit --project packaging --maxWorkers 2
 	$(VITEST) --project broker
 	$(VITEST) --project matrix
 	$(LAB) run -- $(VITEST) --project 'e2e*'
+
+# Names all that is missing, before anything that takes long.
+machine: $(MODULES)
+	@$(LAB) check
 
 check: $(MODULES)
 	npm run lint
@@ -25,7 +29,15 @@ test-matrix: $(MODULES)
 
 # On the lab that lab-up left running. FILES narrows the run.
 test-e2e: $(MODULES)
-	MATRIX=full .lab/exec $(VITEST) --project 'e2e*' $(FILES)
+	MATRIX=full .lab/unrouted $(VITEST) --project 'e2e*' $(FILES)
+
+# On that lab too: the broker suite, and a rollout, a hold and a scale-down, on older releases of Apache Kafka.
+RELEASES := 3.9.1 3.3.1 2.4.1
+test-releases: $(MODULES)
+	for release in $(RELEASES); do \
+	  export SEATKEEPER_KAFKA_VERSION=$$release; \
+	  $(VITEST) --project broker && .lab/unrouted $(VITEST) --project e2e older-kafka || exit; \
+	done
 
 # On that lab too: from the image and chart of an earlier commit, FROM, with consumers running.
 test-upgrade: $(MODULES)
@@ -48,4 +60,4 @@ lab-up lab-install lab-down: lab-%: $(MODULES)
 	@$(LAB) $*
 
 $(MODULES): package-lock.json
-	npm ci
+	npm ci --no-audit --no-fund

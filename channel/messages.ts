@@ -13,6 +13,8 @@ export interface SlotReport {
   /** Empty while a first join is unanswered. */
   memberId: string
   state: (typeof slotStates)[number]
+  /** Of a classic member, when this report was made. A change causes no report. */
+  generation?: number
 }
 
 const roles = ['Home', 'Spare', 'None'] as const
@@ -78,12 +80,13 @@ const count = (value: unknown): number => checked(value, Number.isSafeInteger(va
 const oneOf = <T>(value: unknown, known: readonly T[]): T => checked(value, known.includes(value as T))
 
 function readSlot(json: unknown): SlotReport {
-  const { groupId, instanceId, memberId, state } = fields(json)
+  const { groupId, instanceId, memberId, state, generation } = fields(json)
   return {
     groupId: text(groupId),
     instanceId: text(instanceId),
     memberId: text(memberId),
     state: oneOf(state, slotStates),
+    ...(generation !== undefined && { generation: count(generation) }),
   }
 }
 

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { type Command, Option } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { ClusterSettings } from '../kafka/cluster-api.ts'
 import * as argument from './arguments.ts'
 
@@ -13,10 +13,12 @@ export interface BrokerOptions extends argument.TlsOptions {
   saslUsername?: string
   saslTokenEndpoint?: string
   saslScope?: string
+  saslExtension?: [string, string][]
+  saslRegion?: string
 }
 
 export function addBrokerOptions(command: Command): void {
-  const mechanisms = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER']
+  const mechanisms = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER', 'AWS_MSK_IAM']
   command
     .optionsGroup('To test a broker in a scratch group, with no Kubernetes:')
     .addOption(new Option('--broker <host:port,...>', 'bootstrap servers').conflicts(['all', 'pod']))
@@ -34,13 +36,29 @@ export function addBrokerOptions(command: Command): void {
     .option('--sasl-username <name>', 'the user, or the OAuth client id')
     .option('--sasl-token-endpoint <url>', 'for OAUTHBEARER')
     .option('--sasl-scope <scope>', 'for OAUTHBEARER')
+    .option('--sasl-extension <name=value>', 'for OAUTHBEARER; may be repeated', argument.each(parseExtension))
+    .option(
+      '--sasl-region <region>',
+      "for AWS_MSK_IAM, which takes your own AWS identity (default: from the broker's name)",
+    )
+}
+
+function parseExtension(text: string): [string, string] {
+  const [, name, value] = /^([A-Za-z]+)=([ -~]+)$/.exec(text) ?? []
+  if (name && value) return [name, value]
+  throw new InvalidArgumentError('Write it as NAME=VALUE, such as logicalCluster=lkc-abc123.')
 }
 
 export function settingsFrom(servers: string, options: BrokerOptions): ClusterSettings {
+  const bootstrapServers = servers.split(',').map((server) => server.trim())
+  const sasl = saslFrom(options)
+  // Whoever runs the command has chosen these addresses, and the credentials are their own.
+  const mskHosts = bootstrapServers.map((server) => server.replace(/:\d+$/, ''))
   return {
-    bootstrapServers: servers.split(',').map((server) => server.trim()),
-    tls: tlsFrom(options),
-    sasl: saslFrom(options),
+    bootstrapServers,
+    tls: tlsFrom(options) ?? (sasl?.mechanism === 'AWS_MSK_IAM' ? {} : undefined),
+    sasl,
+    destinations: { refused: [], mskHosts },
   }
 }
 
@@ -58,6 +76,7 @@ function saslFrom(options: BrokerOptions): ClusterSettings['sasl'] {
     saslScope: scope,
   } = options
   if (!mechanism && !username) return undefined
+  if (mechanism === 'AWS_MSK_IAM') return { mechanism, region: options.saslRegion }
   // Not an option, because other users of a machine can read a command line.
   const password = process.env[passwordVariable]
   if (!mechanism || !username || !password) {
@@ -65,5 +84,6 @@ function saslFrom(options: BrokerOptions): ClusterSettings['sasl'] {
   }
   if (mechanism !== 'OAUTHBEARER') return { mechanism, username, password }
   if (!tokenEndpoint) throw new Error('OAUTHBEARER needs --sasl-token-endpoint.')
-  return { mechanism, tokenEndpoint, clientId: username, clientSecret: password, scope }
+  const extensions = Object.fromEntries(options.saslExtension ?? [])
+  return { mechanism, tokenEndpoint, clientId: username, clientSecret: password, scope, extensions }
 }

@@ -8,7 +8,8 @@ function structural(schema: z.ZodType, optional: boolean): z.core.JSONSchema.JSO
     target: 'openapi-3.0',
     io: 'input',
     override: ({ jsonSchema }) => {
-      delete jsonSchema.additionalProperties
+      if (jsonSchema.properties) delete jsonSchema.additionalProperties
+      delete jsonSchema.propertyNames
       if (optional) delete jsonSchema.required
       if (jsonSchema.type === 'integer') jsonSchema.format = 'int64'
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER)

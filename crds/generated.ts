@@ -9,6 +9,7 @@ const itemsOf = (schema: Schema): Schema => (schema.items ?? schema) as Schema
 function typeOf(schema: Schema): string {
   if (schema.enum) return schema.enum.map((value) => `\`${value}\``).join(', ')
   if (schema['x-kubernetes-int-or-string']) return 'quantity'
+  if (schema.additionalProperties) return 'map of strings'
   return schema.type === 'array' ? `list of ${itemsOf(schema).type}s` : String(schema.type)
 }
 

@@ -2,12 +2,15 @@ import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { formatAddress } from '../protocol/address.ts'
 import type { Api, RequestInput, ResponseOf } from '../protocol/api.ts'
-import { findCoordinator, metadata } from '../protocol/apis/index.ts'
+import { apiVersions, findCoordinator, metadata } from '../protocol/apis/index.ts'
 import { type ClusterSettings, KafkaFailure } from './cluster-api.ts'
 import { hedged, rotated } from './hedge.ts'
 import { loginFor } from './login.ts'
 import { Pool } from './pool.ts'
 import { accepted, onGroup, RetriableFailure } from './refusal.ts'
+import type { SupportedVersions } from './versions.ts'
+
+const GREETING = { clientSoftwareName: 'seatkeeper', clientSoftwareVersion: 'unknown' }
 
 export interface Deadlines {
   /** For connecting, and for each answer. */
@@ -18,6 +21,7 @@ export interface Deadlines {
 
 export interface Broker {
   address: string
+  versions(): Promise<SupportedVersions>
   send<A extends Api>(api: A, body: RequestInput<A>): Promise<ResponseOf<A>>
   /** In order, on one connection. */
   sendAll<A extends Api>(api: A, bodies: RequestInput<A>[]): Promise<ResponseOf<A>[]>
@@ -77,7 +81,8 @@ export class Brokers {
   /** A broker to ask once, with no second attempt. */
   at(address: string, signal = this.#closed.signal): Broker {
     const sendAll: Broker['sendAll'] = (api, bodies) => this.#pool.send(address, api, bodies, signal)
-    return { address, sendAll, send: async (api, body) => (await sendAll(api, [body]))[0] as ResponseOf<typeof api> }
+    const send: Broker['send'] = async (api, body) => (await sendAll(api, [body]))[0] as ResponseOf<typeof api>
+    return { address, sendAll, send, versions: async () => (await send(apiVersions, GREETING)).apiKeys }
   }
 
   close(): void {

@@ -1,14 +1,37 @@
+export type Sasl =
+  | { mechanism: 'PLAIN' | 'SCRAM-SHA-256' | 'SCRAM-SHA-512'; username: string; password: string }
+  | {
+      mechanism: 'OAUTHBEARER'
+      tokenEndpoint: string
+      clientId: string
+      clientSecret: string
+      scope?: string
+      extensions?: Record<string, string>
+    }
+  /** With no role, this process logs in as itself. */
+  | { mechanism: 'AWS_MSK_IAM'; region?: string; role?: { arn: string; externalId: string } }
+
+/** Where connections may go. It is set by whoever runs this process, never by whoever names the brokers. */
+export interface Destinations {
+  /** Address ranges. By default the link-local ones and the clouds' metadata services. */
+  refused?: string[]
+  /** Exceptions to those. */
+  allowed?: string[]
+  /** Hosts, or domains that start with a dot, which may be shown an MSK IAM token although they are not Amazon's. */
+  mskHosts?: string[]
+}
+
 /** How to reach one Kafka cluster. Certificates and keys are PEM text. */
 export interface ClusterSettings {
   bootstrapServers: string[]
   tls?: { ca?: string; cert?: string; key?: string }
-  sasl?:
-    | { mechanism: 'PLAIN' | 'SCRAM-SHA-256' | 'SCRAM-SHA-512'; username: string; password: string }
-    | { mechanism: 'OAUTHBEARER'; tokenEndpoint: string; clientId: string; clientSecret: string; scope?: string }
+  sasl?: Sasl
+  destinations?: Destinations
 }
 
 export type FailureReason =
   | 'BrokerUnreachable'
+  | 'AddressRefused'
   | 'CertificateUntrusted'
   | 'TlsFailed'
   | 'AuthenticationFailed'
@@ -59,8 +82,17 @@ export interface DescribedGroup {
 /** `replaced`: the instance id now belongs to another member id. `gone`: the group does not know it. */
 export type Outcome = 'done' | 'replaced' | 'gone'
 
-/** `unsupported`: this broker cannot be probed safely. `unknown`: not found this time. */
-export type Generation = number | 'unknown' | 'unsupported'
+/** `stale`: the generation has moved on. `searching`: it has not been found yet. */
+export type Beat = Outcome | 'rebalancing' | 'stale' | 'searching'
+
+/**
+ * `unknown`: not found this time. `unsupported`: this broker cannot be probed without a heartbeat. `exhausted`: it is
+ * too far from every start.
+ */
+export type Generation = number | 'unknown' | 'unsupported' | 'exhausted'
+
+/** What a broker does with the session timeout that a returning static member brings. */
+export type NewTimeouts = 'Applied' | 'Ignored' | 'Unknown'
 
 export interface TimeoutBounds {
   minMs: number
@@ -72,25 +104,33 @@ export interface Cluster {
   clusterId(): Promise<string>
   /** Calls made close together share one request per broker. */
   describe(groupId: string): Promise<DescribedGroup>
-  /** Instance ids by group id, for every consumer group that has some and may be described. It is costly: call it rarely. */
-  staticMembers(): Promise<Record<string, string[]>>
+  /**
+   * Instance ids by group id, for every live consumer group that may be described. A group in `known` is listed and not
+   * described again. A broker that would log a denial for each group that it hides is not asked.
+   */
+  staticMembers(known?: ReadonlyMap<string, string[]>): Promise<Map<string, string[]>>
+  newTimeouts(): Promise<NewTimeouts>
   /** Leaves out topics that do not exist, and never creates one. Fails if one may not be described. */
   partitionCounts(topics: string[]): Promise<Record<string, number>>
   /** One LeaveGroup, so one rebalance. It names both ids, which makes each entry a compare-and-delete. */
   remove(groupId: string, members: StaticMember[], reason: string): Promise<Outcome[]>
   /**
-   * A classic group's generation, which changes nothing and restarts no timer. It is quick near `from`. A long search
-   * reads `unknown` and goes on in the background: ask again with the same `from`.
+   * A classic group's generation, which changes nothing and restarts no timer. It is quick just above a start. A
+   * long search reads `unknown` and goes on in the background: ask again with the same starts.
    */
-  generation(groupId: string, member: { memberId: string; instanceId?: string }, from: number): Promise<Generation>
-  /** Restarts an absent classic member's session timer. `stale`: the generation has moved on. */
-  heartbeat(groupId: string, member: StaticMember, generation: number): Promise<Outcome | 'rebalancing' | 'stale'>
+  generation(
+    groupId: string,
+    member: { memberId: string; instanceId?: string },
+    ...starts: number[]
+  ): Promise<Generation>
+  /** Restarts an absent classic member's session timer. With no generation, the heartbeats themselves search for it. */
+  heartbeat(groupId: string, member: StaticMember, generation: number | undefined): Promise<Beat>
   /** Frees a dead KIP-848 member's instance id for its successor, and keeps its partitions. */
   vacate(groupId: string, member: StaticMember): Promise<Outcome>
   /** Causes exactly one rebalance of a Stable classic group, and removes or fences no member. */
   rebalance(groupId: string): Promise<void>
-  /** The broker's session timeout bounds, or undefined where it does not tell. */
-  timeoutBounds(protocol: 'Classic' | 'Consumer'): Promise<TimeoutBounds | undefined>
+  /** The broker's session timeout bounds, or undefined where it does not tell. `denied` hears if an ACL is why. */
+  timeoutBounds(protocol: 'Classic' | 'Consumer', denied?: () => void): Promise<TimeoutBounds | undefined>
   /** The session timeout in force for a KIP-848 group. */
   groupTimeout(groupId: string): Promise<number>
   setGroupTimeout(groupId: string, ms: number): Promise<void>

@@ -58,7 +58,8 @@ function tlsFailure(code: string, { broker, stage, settings: { tls } }: Attempt)
     const fix = 'Give a PEM certificate and its own unencrypted key.'
     return new KafkaFailure('TlsFailed', `The client certificate or its key cannot be used (${code}). ${fix}`)
   }
-  if (/ALERT_(BAD_CERTIFICATE|CERTIFICATE|UNKNOWN_CA)/.test(code)) {
+  // Kafka 2.4's refusal arrives garbled, as the last of these.
+  if (/ALERT_(BAD_CERTIFICATE|CERTIFICATE|UNKNOWN_CA)|SSL_UNEXPECTED_MESSAGE/.test(code)) {
     const cause = tls.cert ? 'refused the client certificate' : 'demands a client certificate'
     const fix = 'Put one that it trusts in the Secret named by spec.kafka.secretName.'
     return new KafkaFailure('TlsFailed', `The broker at ${broker} ${cause} (${code}). ${fix}`)
@@ -80,8 +81,12 @@ function loginFailure(code: string, { broker, settings: { sasl } }: Attempt): Ka
     case 'SCRAM_SERVER_INVALID':
       return failed('did not prove that it knows the password, or its SCRAM challenge is unsafe. Check the address.')
     case 'SASL_AUTHENTICATION_FAILED':
+      if (sasl?.mechanism === 'AWS_MSK_IAM')
+        return failed('refused the IAM token. Check the region, and allow the role kafka-cluster:Connect.')
       return sasl?.mechanism === 'OAUTHBEARER'
-        ? failed('refused the OAuth token. Check the scope, and the issuer and audience that the broker expects.')
+        ? failed(
+            'refused the OAuth token. Check the scope, the extensions, and the issuer and audience that it expects.',
+          )
         : failed(`refused the SASL ${sasl?.mechanism} login. Check the user name, and the password in the Secret.`)
     default:
       return undefined

@@ -8,6 +8,7 @@ import { FrameSplitter } from '../protocol/frames.ts'
 import { decodeResponse, encodeRequest } from '../protocol/messages.ts'
 import { type ClusterSettings, KafkaFailure } from './cluster-api.ts'
 import { ConnectionError, explain, notKafka, type Stage } from './connection-failure.ts'
+import { guardedLookup } from './destinations.ts'
 import type { Authenticate, Login } from './login.ts'
 import { type SupportedVersions, versionFor } from './versions.ts'
 
@@ -90,7 +91,7 @@ export class BrokerConnection {
       throw new KafkaFailure('BrokerUnreachable', message)
     }
     const { login } = this.#options
-    const authenticate = await login?.prepare()
+    const authenticate = await login?.prepare(address.host)
     if (this.#failure) throw this.#failure
     await this.#connect(address.host, address.port)
     this.#stage = 'connected'
@@ -100,10 +101,9 @@ export class BrokerConnection {
   }
 
   #connect(host: string, port: number): Promise<void> {
-    const { tls } = this.#options.settings
-    const socket = tls
-      ? connectTls({ ...tls, host, port, servername: isIP(host) ? undefined : host })
-      : connect({ host, port })
+    const { tls, destinations } = this.#options.settings
+    const target = { host, port, lookup: guardedLookup(host, destinations) }
+    const socket = tls ? connectTls({ ...tls, ...target, servername: isIP(host) ? undefined : host }) : connect(target)
     this.#socket = socket.setNoDelay()
     const frames = new FrameSplitter(MAX_RESPONSE_BYTES)
     socket.on('data', (chunk) => this.#receive(frames, chunk)).on('error', (error) => this.end(error))

@@ -6,6 +6,7 @@ import { type DescribedGroup, KafkaFailure } from './cluster-api.ts'
 import { fromClassicGroup, fromConsumerGroup } from './description.ts'
 import { BATCH_SIZE, gatherer } from './gather.ts'
 import { type Answer, accepted, ignoring, onGroup, RetriableFailure, refusal } from './refusal.ts'
+import { listsQuietly } from './releases.ts'
 
 const NOT_THIS_KIND: number[] = [ErrorCode.GROUP_ID_NOT_FOUND, ErrorCode.UNSUPPORTED_VERSION]
 const LISTING = { action: 'list groups', acl: 'Describe on the groups' }
@@ -24,25 +25,31 @@ export function describer(brokers: Brokers): (groupId: string) => Promise<Descri
     })
 }
 
-export async function staticMembers(brokers: Brokers): Promise<Record<string, string[]>> {
+type InstanceIds = ReadonlyMap<string, string[]>
+
+export async function staticMembers(brokers: Brokers, known: InstanceIds): Promise<Map<string, string[]>> {
   const addresses = (await brokers.metadata()).brokers.map(formatAddress)
-  const found = await Promise.all(addresses.map((address) => brokers.one(address, staticMembersOn)))
-  return Object.fromEntries(found.flat())
+  const found = addresses.map((address) => brokers.one(address, (broker) => staticMembersOn(broker, known)))
+  return new Map((await Promise.all(found)).flat())
 }
 
-async function staticMembersOn(broker: Broker): Promise<[string, string[]][]> {
+async function staticMembersOn(broker: Broker, known: InstanceIds): Promise<[string, string[]][]> {
+  if (!listsQuietly(await broker.versions())) return []
+  // The list has only groups that may be described, so no description is denied.
   const { groups } = accepted(await broker.send(listGroups, {}), LISTING)
   const live = groups.filter((group) => group.protocolType === 'consumer' && group.groupState !== 'Empty')
-  const found: [string, string[]][] = []
-  while (live.length > 0) {
-    const groupIds = live.splice(0, BATCH_SIZE).map(({ groupId }) => groupId)
-    for (const [groupId, group] of await describeAll(broker, groupIds)) {
+  const found = new Map(live.map(({ groupId }) => [groupId, known.get(groupId) ?? []]))
+  const unknown = [...found.keys()].filter((groupId) => !known.has(groupId))
+  while (unknown.length > 0) {
+    for (const [groupId, group] of await describeAll(broker, unknown.splice(0, BATCH_SIZE))) {
       if (group instanceof RetriableFailure) throw group
-      const ids = group instanceof KafkaFailure ? [] : group.members.flatMap(({ instanceId }) => instanceId ?? [])
-      if (ids.length > 0) found.push([groupId, ids])
+      found.set(
+        groupId,
+        group instanceof KafkaFailure ? [] : group.members.flatMap(({ instanceId }) => instanceId ?? []),
+      )
     }
   }
-  return found
+  return [...found]
 }
 
 /** Each describe API knows one kind of group, and calls every other kind not found. */

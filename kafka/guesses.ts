@@ -1,21 +1,19 @@
 const MAX_WINDOW = 512
-const FIRST_REACH = 2 ** 18
 export const MAX_GENERATION = 2 ** 31 - 1
 
 /**
- * Generations to try, in growing windows: `from` alone, then in turn upward from it and upward from 0, where a
- * recreated group is. A generation only rises, so an upward search cannot pass it. Only a group that is recreated in
- * mid-search gets behind, so the search starts over now and then, and reaches further each time.
+ * Generations to try, in growing windows: upward from each start in turn, and from 0, where a recreated group is. A
+ * generation only rises, so an upward search cannot pass it. It ends after about `budget` guesses.
  */
-export function* guesses(from: number): Generator<number[], never> {
-  for (let reach = FIRST_REACH; ; reach *= 4) {
-    for (let done = 0, size = 1; done < reach; done += size, size = Math.min(2 * size, MAX_WINDOW)) {
-      if (from + done < MAX_GENERATION) yield range(from + done, Math.min(from + done + size, MAX_GENERATION))
-      if (done < from) yield range(done, Math.min(done + size, from))
+export function* guesses(starts: number[], budget: number): Generator<number[], void> {
+  const origins = [...new Set([...starts, 0])].filter((start) => start >= 0 && start < MAX_GENERATION)
+  let left = budget
+  for (let done = 0, size = 1; left > 0; done += size, size = Math.min(2 * size, MAX_WINDOW)) {
+    for (const origin of origins) {
+      const end = Math.min(origin + done + size, MAX_GENERATION, ...origins.filter((other) => other > origin))
+      const window = Array.from({ length: Math.max(0, end - origin - done) }, (_, index) => origin + done + index)
+      if (window.length > 0 && left > 0) yield window
+      left -= window.length
     }
   }
-}
-
-function range(start: number, end: number): number[] {
-  return Array.from({ length: end - start }, (_, index) => start + index)
 }

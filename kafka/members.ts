@@ -1,7 +1,7 @@
 import { consumerGroupHeartbeat, heartbeat, leaveGroup } from '../protocol/apis/index.ts'
 import { ErrorCode } from '../protocol/error-codes.ts'
 import type { Brokers } from './brokers.ts'
-import type { Outcome, StaticMember } from './cluster-api.ts'
+import type { Beat, Outcome, StaticMember } from './cluster-api.ts'
 import { type Answer, accepted, onGroup, type Purpose, refusal } from './refusal.ts'
 
 const TEMPORARY_LEAVE_EPOCH = -2
@@ -39,18 +39,15 @@ export async function remove(
   })
 }
 
-export function hold(
-  brokers: Brokers,
-  groupId: string,
-  { memberId, instanceId }: StaticMember,
-  generationId: number,
-): Promise<Outcome | 'rebalancing' | 'stale'> {
-  return brokers.coordinator(groupId, async (broker) => {
-    const answer = await broker.send(heartbeat, { groupId, generationId, memberId, groupInstanceId: instanceId })
-    if (answer.errorCode === ErrorCode.REBALANCE_IN_PROGRESS) return 'rebalancing'
-    if (answer.errorCode === ErrorCode.ILLEGAL_GENERATION) return 'stale'
-    return outcomeOf(answer, onGroup('hold a seat in', groupId, 'Read'))
-  })
+export function hold(brokers: Brokers, groupId: string, member: StaticMember, generationId: number): Promise<Beat> {
+  const request = { groupId, generationId, memberId: member.memberId, groupInstanceId: member.instanceId }
+  return brokers.coordinator(groupId, async (broker) => beatOf(await broker.send(heartbeat, request), groupId))
+}
+
+export function beatOf(answer: Answer, groupId: string): Beat {
+  if (answer.errorCode === ErrorCode.REBALANCE_IN_PROGRESS) return 'rebalancing'
+  if (answer.errorCode === ErrorCode.ILLEGAL_GENERATION) return 'stale'
+  return outcomeOf(answer, onGroup('hold a seat in', groupId, 'Read'))
 }
 
 /** Says for the dead process what it would have said in a clean shutdown. */

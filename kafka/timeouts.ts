@@ -15,6 +15,7 @@ const GROUP_TIMEOUT = 'consumer.session.timeout.ms'
 export async function timeoutBounds(
   brokers: Brokers,
   protocol: 'Classic' | 'Consumer',
+  denied?: () => void,
 ): Promise<TimeoutBounds | undefined> {
   const prefix = protocol === 'Classic' ? 'group' : 'group.consumer'
   const names = ['min', 'max'].map((end) => `${prefix}.${end}.session.timeout.ms`)
@@ -28,6 +29,7 @@ export async function timeoutBounds(
     )
     return numbers(accepted(result, purpose), names)
   })
+  asked.catch((error) => error.reason === 'AclMissing' && denied?.())
   const [minMs, maxMs] = (await asked.catch(ignoring('AclMissing', 'BrokerUnsupported', 'BrokerRefused'))) ?? []
   return minMs === undefined || maxMs === undefined ? undefined : { minMs, maxMs }
 }

@@ -2,6 +2,7 @@ import http, { type IncomingMessage } from 'node:http'
 import https, { Agent, type RequestOptions } from 'node:https'
 import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { KubeConfig } from '@kubernetes/client-node'
 import { loadKubeconfig } from './kubeconfig.ts'
 
@@ -10,6 +11,8 @@ export class ApiError extends Error {
   readonly code: number
   /** The API server's own words, if it sent a Status object. */
   readonly statusMessage: string | undefined
+  /** How long it asked to be left alone. */
+  retryAfterMs = 0
 
   constructor(code: number, message: string, statusMessage?: string) {
     super(message)
@@ -28,6 +31,10 @@ export const isRetriable = (error: unknown): error is ApiError =>
 /** The API server has answered, and would answer the same again. */
 export const isRefusal = (error: unknown): boolean => error instanceof ApiError && !isRetriable(error)
 
+/** A backoff, or the server's own wish if that is longer, with jitter so that those who failed together part. */
+export const pauseAfter = (error: unknown, backoffMs: number): number =>
+  Math.max(backoffMs, error instanceof ApiError ? error.retryAfterMs : 0) * (1 + Math.random() / 2)
+
 function statusMessageIn(body: string): string | undefined {
   try {
     return JSON.parse(body).message
@@ -38,6 +45,8 @@ function statusMessageIn(body: string): string | undefined {
 
 const patchTypes = { json: 'application/json-patch+json', strategic: 'application/strategic-merge-patch+json' }
 const pageSize = 500
+/** For a page with a label selector, etcd may have to read every pod. The API server itself gives up after a minute. */
+const longestListMs = 60_000
 
 interface Page<T> {
   items: T[]
@@ -67,10 +76,11 @@ export class Api {
     this.#agent = server.startsWith('https:') && !proxyUrl ? new Agent({ keepAlive: true, maxSockets }) : undefined
   }
 
+  /** A number is a deadline, which starts once the user has logged in. */
   async #send(
     method: string,
     path: string,
-    signal: AbortSignal,
+    end: AbortSignal | number,
     body?: unknown,
     type = 'application/json',
   ): Promise<IncomingMessage> {
@@ -80,6 +90,7 @@ export class Api {
       ...(this.#config.getCurrentCluster()?.skipTLSVerify && { rejectUnauthorized: false }),
     }
     await this.#config.applyToHTTPSOptions(options)
+    const signal = typeof end === 'number' ? AbortSignal.timeout(end) : end
     const url = this.server + path
     const { request } = url.startsWith('https:') ? https : http
     const payload = body === undefined ? '' : JSON.stringify(body)
@@ -92,11 +103,26 @@ export class Api {
     const code = response.statusCode ?? 0
     if (code < 300) return response
     const answer = await text(response)
-    throw new ApiError(code, `${method} ${path} gave ${code}: ${answer.slice(0, 1000)}`, statusMessageIn(answer))
+    const error = new ApiError(
+      code,
+      `${method} ${path} gave ${code}: ${answer.slice(0, 1000)}`,
+      statusMessageIn(answer),
+    )
+    throw Object.assign(error, { retryAfterMs: Number(response.headers['retry-after']) * 1000 || 0 })
   }
 
-  async #call<T>(method: string, path: string, body?: unknown, type?: string): Promise<T> {
-    return JSON.parse(await text(await this.#send(method, path, AbortSignal.timeout(this.#deadlineMs), body, type)))
+  /** A request that was throttled has had no effect, so it is repeated for as long as its deadline allows. */
+  async #call<T>(method: string, path: string, body?: unknown, type?: string, withinMs = this.#deadlineMs): Promise<T> {
+    const startedAt = performance.now()
+    try {
+      return JSON.parse(await text(await this.#send(method, path, Math.ceil(withinMs), body, type)))
+    } catch (error) {
+      const pauseMs = failedWith(error, 429) ? pauseAfter(error, 0) : 0
+      const leftMs = withinMs - (performance.now() - startedAt) - pauseMs
+      if (pauseMs === 0 || leftMs < 1000) throw error
+      await sleep(pauseMs)
+      return this.#call(method, path, body, type, leftMs)
+    }
   }
 
   getOrThrow<T>(path: string): Promise<T> {
@@ -129,13 +155,12 @@ export class Api {
     path: string,
     query: Record<string, string>,
     read: (item: Raw) => T,
+    { patient = false } = {},
   ): Promise<{ items: T[]; version: string }> {
     const items: T[] = []
     for (let next = ''; ; ) {
-      const page = await this.#call<Page<Raw>>(
-        'GET',
-        `${path}?${new URLSearchParams({ ...query, limit: `${pageSize}`, continue: next })}`,
-      )
+      const paged = `${path}?${new URLSearchParams({ ...query, limit: `${pageSize}`, continue: next })}`
+      const page = await this.#call<Page<Raw>>('GET', paged, undefined, undefined, patient ? longestListMs : undefined)
       items.push(...page.items.map(read))
       if (!page.metadata.continue) return { items, version: page.metadata.resourceVersion }
       next = page.metadata.continue

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { KubeConfig } from '@kubernetes/client-node'
+import { useLoginPlugin } from './login-plugin.ts'
+import { proxyFor } from './proxy.ts'
 
 export interface KubeOptions {
   namespace?: string
@@ -43,10 +45,13 @@ export function loadKubeconfig(options: KubeOptions, env: NodeJS.ProcessEnv): Ku
   }
   const context = options.context ?? config.currentContext
   config.setCurrentContext(context)
-  if (!config.getCurrentCluster()) {
+  const cluster = config.getCurrentCluster()
+  if (!cluster) {
     const problem = context ? `no cluster for the context "${context}"` : 'no current context'
     const known = [...new Set(config.contexts.map(({ name }) => name))].join(', ') || 'none is defined'
     throw new Error(`the kubeconfig has ${problem}. Choose one with --context (${known}).`)
   }
+  if (files.length > 0) config.clusters = [{ ...cluster, proxyUrl: cluster.proxyUrl || proxyFor(cluster.server, env) }]
+  useLoginPlugin(config)
   return config
 }

@@ -2,6 +2,7 @@ import { hostname } from 'node:os'
 import type { V1Namespace } from '@kubernetes/client-node'
 import fastify from 'fastify'
 import type { Logger } from 'pino'
+import type { Destinations } from '../kafka/cluster-api.ts'
 import { Api } from '../kubernetes/api.ts'
 import { pathOf } from '../kubernetes/paths.ts'
 import type { SidecarSettings } from '../seats/admission/sidecar-container.ts'
@@ -24,6 +25,7 @@ export interface OperatorSettings extends Trust {
   /** One empty name means all. */
   watchNamespaces: string[]
   clusterName?: string
+  identity?: string
   webhookPort: number
   httpPort: number
   /** Without it no sidecar reports. */
@@ -31,6 +33,7 @@ export interface OperatorSettings extends Trust {
   podLogs?: boolean
   certificateDir?: string
   sidecar: SidecarSettings
+  destinations: Destinations
 }
 
 /** Time for the readiness probe and the Service to bring pods to a replica that has just started. */
@@ -62,7 +65,8 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   const urgent = new Api()
   const api = new Api({ maxSockets: controllerSockets })
   const cache = new Cache()
-  const connections = new Connections(urgent)
+  const { destinations } = settings
+  const connections = new Connections(urgent, destinations)
   const clusterName = settings.clusterName ?? (await clusterNameOf(urgent))
   await cache.start(urgent, settings.watchNamespaces, log, signal)
 
@@ -96,11 +100,14 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   const lead = (term: Term): void => {
     channel?.serve(term.signal)
     const sidecars = channel?.sidecars
-    reconcileAll({ api, cache, workloads, connections, sidecars, metrics, log, clusterName, webhookReady }, term)
+    reconcileAll(
+      { api, cache, workloads, connections, sidecars, metrics, log, clusterName, destinations, webhookReady },
+      term,
+    )
   }
   const election = new Election(
     urgent,
-    { namespace: settings.namespace, name: settings.name, identity: hostname(), lead },
+    { namespace: settings.namespace, name: settings.name, identity: settings.identity ?? hostname(), lead },
     log,
   )
   await election.run(signal).catch((error) => log.warn({ err: error }, 'The Lease could not be handed back'))

@@ -1,9 +1,11 @@
 import type { Logger } from 'pino'
+import type { Destinations } from '../kafka/cluster-api.ts'
 import type { Api } from '../kubernetes/api.ts'
 import { pathOf } from '../kubernetes/paths.ts'
 import type { Ports } from '../reconciler/ports.ts'
 import { problemOf } from '../reconciler/problem.ts'
 import type { Resource } from '../seats/model/resource.ts'
+import type { Pod } from '../seats/model/workload.ts'
 import type { Sidecars } from './channel/sidecars.ts'
 import type { Links } from './kafka-link.ts'
 import type { Cache } from './kubernetes/cache.ts'
@@ -26,6 +28,7 @@ export interface Services {
   metrics: Metrics
   log: Logger
   clusterName: string
+  destinations: Destinations
   webhookReady: () => boolean
 }
 
@@ -38,6 +41,9 @@ export function portsOf(
   links: Links,
   term: Term,
 ): Pick<Ports, 'observe' | 'confirm' | 'perform' | 'store'> {
+  const generationsIn = (pods: Pod[], groupId: string): number[] =>
+    pods.flatMap(({ uid }) => sidecars?.reportOf(uid)?.slots.find((slot) => slot.groupId === groupId)?.generation ?? [])
+
   return {
     observe: {
       resource: (key) => cache.resource(key),
@@ -47,9 +53,10 @@ export function portsOf(
         if ('reason' in connection) return { problem: connection }
         // A link opened after the term would never be closed.
         if (!term.holds()) return {}
+        const reported = (): number[] => generationsIn(workloads.watched(resource).pods, resource.spec.groupId)
         return links
           .to(connection)
-          .observe(resource)
+          .observe(resource, reported)
           .catch((error) => ({ problem: problemOf(error) }))
       },
       workload: (resource) => yieldToEventLoop().then(() => workloads.read(resource)),

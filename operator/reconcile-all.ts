@@ -1,3 +1,4 @@
+import { pauseAfter } from '../kubernetes/api.ts'
 import { Controller } from '../reconciler/controller.ts'
 import { Queue } from '../reconciler/queue.ts'
 import { digest } from '../seats/model/digest.ts'
@@ -19,7 +20,7 @@ function delayToTick(key: string, periodMs: number, now: number): number {
 /** Reconciles every ConsumerGroup for one term as the leader. */
 export function reconcileAll(services: Services, term: Term): void {
   const { cache, metrics, log, clusterName } = services
-  const links = new Links()
+  const links = new Links(services.destinations)
   const requeue = (key: string): void => queue.add(key)
   const ports = portsOf(services, links, term)
   const controller = new Controller({ ...ports, plan, clock: systemClock, clusterName, leads: term.holds, requeue })
@@ -32,6 +33,7 @@ export function reconcileAll(services: Services, term: Term): void {
     (key, error) => {
       if (term.holds()) log.error({ err: error, key }, 'A pass failed and will be repeated')
     },
+    pauseAfter,
   )
   cache.onChange = (key) => {
     controller.reported(key)

@@ -14,7 +14,7 @@ const never = Number.NEGATIVE_INFINITY
 
 interface Hold {
   member: MemberIds
-  generation: number
+  generation?: number
   endsAt: number
   acceptedAt: number
   /** Kafka has said that the member is gone or replaced, or that the group has moved on. */
@@ -92,7 +92,7 @@ export class Holds {
     this.#holds = new Map()
     for (const { forMs, ...member } of members) {
       let hold = before.get(member.memberId)
-      if (hold?.generation !== generation) {
+      if (!hold || hold.generation !== generation) {
         hold = { member, generation, endsAt: now, acceptedAt: never, refused: false }
         added.push(hold)
       }
@@ -143,8 +143,8 @@ export class Holds {
       (answer) => {
         this.problem = undefined
         // More heartbeats for an absent member would stall a rebalance until its timeout.
-        if (answer !== 'done') hold.refused = true
-        else hold.acceptedAt = Math.max(hold.acceptedAt, sentAt)
+        if (answer === 'done') hold.acceptedAt = Math.max(hold.acceptedAt, sentAt)
+        else if (answer !== 'searching') hold.refused = true
       },
       (error) => {
         // A later heartbeat may have been accepted while this one waited.

@@ -3,6 +3,9 @@ import type { Clock } from './ports.ts'
 /** Does the work for a key, and says in how many milliseconds to do it again, if at all. */
 export type Work = (key: string) => Promise<number | undefined>
 
+/** How long to wait after a failure, given the backoff. */
+type Pause = (error: unknown, backoffMs: number) => number
+
 interface Item {
   running: boolean
   /** Asked for again while it ran. */
@@ -22,9 +25,11 @@ export class Queue {
   readonly #clock: Clock
   readonly #work: Work
   readonly #onError: (key: string, error: unknown) => void
+  readonly #pause: Pause
   #stopped = false
 
-  constructor(clock: Clock, work: Work, onError: (key: string, error: unknown) => void) {
+  constructor(clock: Clock, work: Work, onError: (key: string, error: unknown) => void, pause: Pause = (_, ms) => ms) {
+    this.#pause = pause
     this.#clock = clock
     this.#work = work
     this.#onError = onError
@@ -58,7 +63,7 @@ export class Queue {
       item.failures = 0
     } catch (error) {
       this.#onError(key, error)
-      nextMs = Math.min(backoff.longestMs, backoff.firstMs * 2 ** item.failures++)
+      nextMs = this.#pause(error, Math.min(backoff.longestMs, backoff.firstMs * 2 ** item.failures++))
     }
     item.running = false
     if (item.again) this.add(key)

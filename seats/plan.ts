@@ -47,7 +47,7 @@ function planObserved(world: Observed): Plan {
   ])
 
   const reported = report(group, { decisions, hidden, reinjection, covers, commands }, world)
-  const hold = holdOf(decisions, reported.status.group?.generation)
+  const hold = holdOf(decisions, reported.status.group?.generation, world)
   return { actions, hold, orders, confirm: [...confirm], ...reported }
 }
 
@@ -63,5 +63,5 @@ export function plan(given: World): Plan {
   const refusal = refusalOf(world)
   if (!refusal) return isObserved(world) ? planObserved(world) : planUnobserved(world)
   const actions = openGates(world.resource.name, world.pods, () => 'NotManaged')
-  return { actions, hold: holdOf([], undefined), confirm: [], ...reportRefusal(refusal, world) }
+  return { actions, hold: { members: [] }, confirm: [], ...reportRefusal(refusal, world) }
 }

@@ -37,7 +37,9 @@ export function treatRequests(
     if (versions.staticMembership) {
       return { kind: 'read', handle: (payload) => interceptor.handle(payload, group, link) }
     }
-    log.problem('The broker has no static membership, which came with Kafka 2.3. Consumers stay dynamic.')
+    log.problem(
+      'The broker has no static membership that the sidecar can use, which takes Kafka 2.4. Consumers stay dynamic.',
+    )
     return { kind: 'stream' }
   }
 

@@ -1,6 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node'
 import { Api, ApiError, failedWith } from '../kubernetes/api.ts'
 import { type KubeOptions, loadKubeconfig } from '../kubernetes/kubeconfig.ts'
+import { LoginFailure } from '../kubernetes/login-plugin.ts'
 import { pathOf } from '../kubernetes/paths.ts'
 import { enabledLabel } from '../seats/model/workload.ts'
 import type { GroupObject, LivePod, Snapshot } from './health.ts'
@@ -9,6 +10,7 @@ const deadlineMs = 30_000
 
 /** The same failure, in words for someone at a terminal. */
 function explain(error: NodeJS.ErrnoException, server: string): ApiError {
+  if (error instanceof LoginFailure) return new ApiError(401, error.message)
   if (!(error instanceof ApiError)) {
     const cause = error.name === 'AbortError' ? `no answer in ${deadlineMs / 1000} s` : error.message || error.code
     return new ApiError(0, `cannot reach the API server at ${server}: ${cause}`)

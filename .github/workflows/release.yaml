@@ -30,6 +30,7 @@ jobs:
           registry-url: https://registry.npmjs.org
           package-manager-cache: false
       - uses: azure/setup-helm@v4
+      - uses: docker/setup-qemu-action@v3
       - uses: docker/setup-buildx-action@v3
 
       - name: Check that the tag is the package's version

@@ -32,9 +32,23 @@ env: []
 podAnnotations: {}
 podLabels: {}
 priorityClassName: ""
-nodeSelector: {}
+nodeSelector:
+  kubernetes.io/os: linux
 tolerations: []
 affinity: {}
+# For an API server that cannot reach pods, as on EKS with another CNI. Each replica then takes httpPort, webhook.port
+# and channel.port on a node of its own.
+hostNetwork: false
+# For probes and metrics.
+httpPort: 8080
+serviceAccount:
+  # Such as eks.amazonaws.com/role-arn, for MSK's IAM login.
+  annotations: {}
+
+# Link-local or cloud metadata ranges, such as 169.254.171.0/24, that the operator may connect to. It refuses all others.
+allowedAddresses: []
+# Names of your own for MSK brokers, or domains such as .kafka.example.com. Only these and Amazon's are sent IAM tokens.
+mskHosts: []
 
 # The sidecar of pods in Proxy mode. Changes reach a pod at its next start.
 sidecar:

@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { pino } from 'pino'
+import { rangesOf } from '../../kafka/destinations.ts'
 import { openAllGates } from '../../operator/open-gates.ts'
 import { type OperatorSettings, runOperator } from '../../operator/operator.ts'
 import { parseDuration } from '../../seats/model/duration.ts'
 import { clusterNamePattern } from '../../seats/model/identity.ts'
 import * as argument from '../arguments.ts'
 
-interface Options extends Omit<OperatorSettings, 'sidecar' | 'watchNamespaces'> {
+interface Options extends Omit<OperatorSettings, 'sidecar' | 'watchNamespaces' | 'destinations'> {
+  allowAddress?: string[]
+  mskHost?: string[]
   watchNamespace?: string[]
   logLevel: string
   sidecarImage?: string
@@ -23,6 +26,15 @@ const yearMs = parseDuration('8760h')
 function parseClusterName(name: string): string {
   if (clusterNamePattern.test(name)) return name
   throw new InvalidArgumentError('Use up to 63 letters, digits, dots, underscores and hyphens.')
+}
+
+function parseRange(range: string): string {
+  try {
+    rangesOf([range])
+    return range
+  } catch {
+    throw new InvalidArgumentError('Give an address range, such as 169.254.171.0/24.')
+  }
 }
 
 function parseResources(text: string): object {
@@ -49,7 +61,12 @@ async function run({ watchNamespace = [''], logLevel, sidecarImage: image, ...op
   })
   const stopping = new AbortController()
   const signalled = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve))
-  const running = runOperator({ ...options, watchNamespaces: watchNamespace, sidecar }, log, stopping.signal)
+  const destinations = { allowed: options.allowAddress, mskHosts: options.mskHost }
+  const running = runOperator(
+    { ...options, watchNamespaces: watchNamespace, sidecar, destinations },
+    log,
+    stopping.signal,
+  )
   await Promise.race([signalled, running])
   stopping.abort()
   await Promise.race([running.catch(() => {}), sleep(exitDeadlineMs)])
@@ -68,11 +85,22 @@ export function define(command: Command): void {
       "the first part of instance ids (default: from kube-system's UID)",
       parseClusterName,
     )
+    .addOption(new Option('--identity <name>', 'its name in the election (default: the host name)').env('POD_NAME'))
     .option('--webhook-name <name>', 'its MutatingWebhookConfiguration', 'seatkeeper')
     .option('--webhook-port <port>', 'the port for admissions', argument.port, 9443)
     .option('--http-port <port>', 'the port for /healthz, /readyz and /metrics', argument.port, 8080)
     .option('--channel-port <port>', "the port for sidecars' reports, here and on its Service", argument.port)
     .option('--pod-logs', 'open the logs of a pod that does not report, to see its app exit before its mesh proxy')
+    .option(
+      '--allow-address <range>',
+      'a link-local or metadata range that it may connect to; may be repeated',
+      argument.each(parseRange),
+    )
+    .option(
+      '--msk-host <name>',
+      'a host or .domain of your own that may be sent MSK IAM tokens; may be repeated',
+      argument.each(String),
+    )
     .option('--certificate-dir <dir>', 'serve tls.crt and tls.key from here, and make no certificate')
     .addOption(
       new Option('--certificate-lifetime <duration>', 'of the certificates that it makes')

@@ -277,6 +277,8 @@ spec:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -358,6 +360,9 @@ metadata:
     app.kubernetes.io/name: seatkeeper
     app.kubernetes.io/instance: "seatkeeper"
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    # AKS would otherwise rewrite the namespace selector, which shows as drift and makes upgrades conflict.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: pods.seatkeeper.dev
     admissionReviewVersions: [v1]
@@ -387,3 +392,117 @@ webhooks:
         resources: [pods]
         operations: [CREATE]
         scope: Namespaced
+
+---
+# Source: seatkeeper/templates/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: seatkeeper-authors
+  labels:
+    app.kubernetes.io/name: seatkeeper
+    app.kubernetes.io/instance: "seatkeeper"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [seatkeeper.dev]
+        apiVersions: ["*"]
+        resources: [consumergroups]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: spec-is-new
+      expression: oldObject == null || object.spec != oldObject.spec
+  variables:
+    - name: sets
+      expression: object.spec.statefulSets
+    - name: editsAllSets
+      expression: "['patch', 'update'].exists(verb, authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check(verb).allowed())"
+  validations:
+    - expression: >-
+        !object.spec.kafka.?secretName.hasValue() ||
+        authorizer.group('').resource('secrets').namespace(request.namespace).name(object.spec.kafka.secretName).check('get').allowed()
+      messageExpression: >-
+        request.userInfo.username + ' may not get the Secret ' + object.spec.kafka.secretName +
+        ', which Seatkeeper would use in their name. Grant that right, or apply this as someone who has it.'
+      reason: Forbidden
+    - expression: >-
+        !object.spec.kafka.?tls.?caSecretName.hasValue() ||
+        authorizer.group('').resource('secrets').namespace(request.namespace).name(object.spec.kafka.tls.caSecretName).check('get').allowed()
+      messageExpression: >-
+        request.userInfo.username + ' may not get the Secret ' + object.spec.kafka.tls.caSecretName +
+        ', which Seatkeeper would use in their name. Grant that right, or apply this as someone who has it.'
+      reason: Forbidden
+    - expression: >-
+        variables.sets.size() <= 0 || variables.editsAllSets || ['patch', 'update'].exists(verb,
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.sets[0]).check(verb).allowed())
+      messageExpression: >-
+        request.userInfo.username + ' may not edit the StatefulSet ' + variables.sets[0] +
+        ', whose pods Seatkeeper would change. Grant the right to patch it, or apply this as someone who has it.'
+      reason: Forbidden
+    - expression: >-
+        variables.sets.size() <= 1 || variables.editsAllSets || ['patch', 'update'].exists(verb,
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.sets[1]).check(verb).allowed())
+      messageExpression: >-
+        request.userInfo.username + ' may not edit the StatefulSet ' + variables.sets[1] +
+        ', whose pods Seatkeeper would change. Grant the right to patch it, or apply this as someone who has it.'
+      reason: Forbidden
+    - expression: >-
+        variables.sets.size() <= 2 || variables.editsAllSets || ['patch', 'update'].exists(verb,
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.sets[2]).check(verb).allowed())
+      messageExpression: >-
+        request.userInfo.username + ' may not edit the StatefulSet ' + variables.sets[2] +
+        ', whose pods Seatkeeper would change. Grant the right to patch it, or apply this as someone who has it.'
+      reason: Forbidden
+    - expression: >-
+        variables.sets.size() <= 3 || variables.editsAllSets || ['patch', 'update'].exists(verb,
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.sets[3]).check(verb).allowed())
+      messageExpression: >-
+        request.userInfo.username + ' may not edit the StatefulSet ' + variables.sets[3] +
+        ', whose pods Seatkeeper would change. Grant the right to patch it, or apply this as someone who has it.'
+      reason: Forbidden
+    - expression: >-
+        variables.sets.size() <= 4 || variables.editsAllSets || ['patch', 'update'].exists(verb,
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.sets[4]).check(verb).allowed())
+      messageExpression: >-
+        request.userInfo.username + ' may not edit the StatefulSet ' + variables.sets[4] +
+        ', whose pods Seatkeeper would change. Grant the right to patch it, or apply this as someone who has it.'
+      reason: Forbidden
+    - expression: >-
+        variables.sets.size() <= 5 || variables.editsAllSets || ['patch', 'update'].exists(verb,
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.sets[5]).check(verb).allowed())
+      messageExpression: >-
+        request.userInfo.username + ' may not edit the StatefulSet ' + variables.sets[5] +
+        ', whose pods Seatkeeper would change. Grant the right to patch it, or apply this as someone who has it.'
+      reason: Forbidden
+    - expression: >-
+        variables.sets.size() <= 6 || variables.editsAllSets || ['patch', 'update'].exists(verb,
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.sets[6]).check(verb).allowed())
+      messageExpression: >-
+        request.userInfo.username + ' may not edit the StatefulSet ' + variables.sets[6] +
+        ', whose pods Seatkeeper would change. Grant the right to patch it, or apply this as someone who has it.'
+      reason: Forbidden
+    - expression: >-
+        variables.sets.size() <= 7 || variables.editsAllSets || ['patch', 'update'].exists(verb,
+        authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.sets[7]).check(verb).allowed())
+      messageExpression: >-
+        request.userInfo.username + ' may not edit the StatefulSet ' + variables.sets[7] +
+        ', whose pods Seatkeeper would change. Grant the right to patch it, or apply this as someone who has it.'
+      reason: Forbidden
+    - expression: variables.sets.size() <= 8 || variables.editsAllSets
+      message: Naming more than 8 StatefulSets takes the right to patch every StatefulSet in the namespace.
+      reason: Forbidden
+---
+# Source: seatkeeper/templates/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: seatkeeper-authors
+  labels:
+    app.kubernetes.io/name: seatkeeper
+    app.kubernetes.io/instance: "seatkeeper"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: seatkeeper-authors
+  validationActions: [Deny]

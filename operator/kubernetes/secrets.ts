@@ -1,7 +1,10 @@
 import type { V1Secret } from '@kubernetes/client-node'
+import type { Destinations } from '../../kafka/cluster-api.ts'
+import { mskRefusal } from '../../kafka/msk.ts'
 import { type Api, failedWith } from '../../kubernetes/api.ts'
 import { pathOf } from '../../kubernetes/paths.ts'
-import { type Connection, connectionOf, secretNamesOf } from '../../seats/model/connection.ts'
+import { problemOf } from '../../reconciler/problem.ts'
+import { type Connection, connectionOf, secretNamesOf, settingsOf } from '../../seats/model/connection.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import type { Problem } from '../../seats/model/world.ts'
 import { ReadCache } from '../read-cache.ts'
@@ -16,10 +19,12 @@ export const decoded = ({ data = {} }: V1Secret): Map<string, string> =>
 
 export class Connections {
   readonly #api: Api
+  readonly #destinations: Destinations
   readonly #secrets = new ReadCache<Map<string, string> | undefined>({ fallbackMs })
 
-  constructor(api: Api) {
+  constructor(api: Api, destinations: Destinations) {
     this.#api = api
+    this.#destinations = destinations
   }
 
   /** How to reach a resource's Kafka cluster. `failing` says that the last answer did not work. */
@@ -45,6 +50,17 @@ export class Connections {
         }
       }
     }
-    return connectionOf(spec.kafka, secrets)
+    const connection = connectionOf(spec.kafka, secrets, namespace)
+    return 'reason' in connection ? connection : (this.#misdirection(connection) ?? connection)
+  }
+
+  /** Checked here as well as at each login, because a sidecar would send the app's own token there. */
+  #misdirection(connection: Connection): Problem | undefined {
+    if (connection.sasl?.mechanism !== 'AWS_MSK_IAM') return undefined
+    const settings = { ...settingsOf(connection), destinations: this.#destinations }
+    const [refusal] = connection.bootstrapServers.flatMap(
+      (server) => mskRefusal(server.replace(/:\d+$/, ''), settings) ?? [],
+    )
+    return refusal && problemOf(refusal)
   }
 }

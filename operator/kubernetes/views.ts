@@ -23,7 +23,7 @@ export type PodView = Pod & {
   /** Kept only for a pod that lacks injection, to tell whether its replacement would get a sidecar. */
   uninjectedSpec?: PodSpec
 }
-export type StatefulSetView = StatefulSet & { namespace: string; selector: string; pods: number }
+export type StatefulSetView = StatefulSet & { namespace: string; uid: string; selector: string; pods: number }
 export type ResourceObject = KubernetesObject & { spec: Spec; status?: Status }
 
 /** The library's types say Date where plain JSON has text. */
@@ -96,6 +96,7 @@ export function statefulSetOf({ metadata = {}, spec, status }: V1StatefulSet): S
   return {
     name: metadata.name ?? '',
     namespace: metadata.namespace ?? '',
+    uid: metadata.uid ?? '',
     start: spec?.ordinals?.start ?? 0,
     replicas,
     deleting: metadata.deletionTimestamp !== undefined,

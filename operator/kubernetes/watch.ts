@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { KubernetesObject } from '@kubernetes/client-node'
 import type { Logger } from 'pino'
-import { type Api, ApiError, failedWith } from '../../kubernetes/api.ts'
+import { type Api, ApiError, failedWith, pauseAfter } from '../../kubernetes/api.ts'
 import { keyOf } from '../../kubernetes/paths.ts'
 import type { Mirror } from '../../reconciler/mirror.ts'
 
@@ -20,6 +20,12 @@ interface Change<Raw> {
   object: Raw & { code?: number; message?: string }
 }
 
+interface Listed<T> {
+  items: Map<string, T | undefined>
+  version: string
+}
+
+const endOfList = 'k8s.io/initial-events-end'
 const longestPauseMs = 5000
 const keyFor = ({ metadata }: KubernetesObject): string => keyOf(metadata?.namespace ?? '', metadata?.name ?? '')
 
@@ -31,37 +37,63 @@ export function follow<Raw extends KubernetesObject, T>(
   signal: AbortSignal,
 ): Promise<void> {
   let version: string | undefined
+  let streams = true
 
-  async function list(): Promise<string> {
-    const listed = await api.list(path, query, (object: Raw) => [keyFor(object), read(object)] as const)
-    mirror.listed(new Map(listed.items), Number(listed.version))
-    return listed.version
-  }
-
-  function apply({ type, object }: Change<Raw>): void {
-    if (type === 'ERROR') throw new ApiError(object.code ?? 500, `The watch of ${path} ended: ${object.message}`)
-    version = object.metadata?.resourceVersion
-    if (type === 'BOOKMARK') return
-    mirror.watched(keyFor(object), type === 'DELETED' ? undefined : read(object), Number(version))
-  }
-
-  async function watch(resourceVersion: string): Promise<void> {
-    const options = {
-      ...query,
-      watch: 'true',
-      allowWatchBookmarks: 'true',
-      resourceVersion,
-      timeoutSeconds: `${seconds}`,
-    }
+  /** The changes, until the server ends the response or has been silent for too long. */
+  async function* changes(options: Record<string, string>): AsyncGenerator<Change<Raw>> {
     const ending = new AbortController()
     const end = (): void => ending.abort()
     const silence = setTimeout(end, seconds * 1250)
     signal.addEventListener('abort', end)
     try {
-      for await (const change of api.stream<Change<Raw>>(path, options, ending.signal)) apply(change)
+      const watching = { ...query, ...options, watch: 'true', allowWatchBookmarks: 'true' }
+      for await (const change of api.stream<Change<Raw>>(path, watching, ending.signal)) {
+        const { code = 500, message } = change.object
+        if (change.type === 'ERROR') throw new ApiError(code, `The watch of ${path} ended: ${message}`)
+        // A watch must end on time, and a list may take as long as it keeps coming.
+        if (!options.timeoutSeconds) silence.refresh()
+        yield change
+      }
     } finally {
       clearTimeout(silence)
       signal.removeEventListener('abort', end)
+    }
+  }
+
+  /** From the API server's cache and one object at a time, so it costs neither etcd a scan nor either side memory. */
+  async function streamedList(): Promise<Listed<T>> {
+    const items = new Map<string, T | undefined>()
+    const options = { sendInitialEvents: 'true', resourceVersionMatch: 'NotOlderThan' }
+    for await (const { type, object } of changes(options)) {
+      if (type !== 'BOOKMARK') items.set(keyFor(object), type === 'DELETED' ? undefined : read(object))
+      else if (object.metadata?.annotations?.[endOfList])
+        return { items, version: object.metadata.resourceVersion ?? '' }
+    }
+    throw new ApiError(400, `The streamed list of ${path} has no end`)
+  }
+
+  async function pagedList(): Promise<Listed<T>> {
+    const entryOf = (object: Raw) => [keyFor(object), read(object)] as const
+    const { items, version } = await api.list(path, query, entryOf, { patient: true })
+    return { items: new Map(items), version }
+  }
+
+  async function list(): Promise<string> {
+    const listed = await (streams ? streamedList() : pagedList()).catch((error) => {
+      if (!streams || signal.aborted || failedWith(error, 429)) throw error
+      // Kubernetes streams lists by default in 1.32, and from 1.34 on.
+      streams = !failedWith(error, 400, 422)
+      return pagedList()
+    })
+    mirror.listed(listed.items, Number(listed.version))
+    return listed.version
+  }
+
+  async function watch(resourceVersion: string): Promise<void> {
+    for await (const { type, object } of changes({ resourceVersion, timeoutSeconds: `${seconds}` })) {
+      version = object.metadata?.resourceVersion
+      if (type !== 'BOOKMARK')
+        mirror.watched(keyFor(object), type === 'DELETED' ? undefined : read(object), Number(version))
     }
   }
 
@@ -72,17 +104,20 @@ export function follow<Raw extends KubernetesObject, T>(
   }
 
   async function run(listed: () => void): Promise<void> {
-    for (let pauseMs = 0; !signal.aborted; await sleep(pauseMs)) {
+    for (let backoffMs = 0; !signal.aborted; ) {
       const startedAt = performance.now()
+      let failure: unknown
       try {
         version ??= await list()
         listed()
         await watch(version)
       } catch (error) {
+        failure = error
         recover(error)
       }
       const lasted = performance.now() - startedAt > seconds * 500
-      pauseMs = lasted ? 0 : Math.min(longestPauseMs, pauseMs * 2 || 100)
+      backoffMs = lasted ? 0 : Math.min(longestPauseMs, backoffMs * 2 || 100)
+      await sleep(pauseAfter(failure, backoffMs))
     }
   }
 

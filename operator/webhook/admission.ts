@@ -6,16 +6,21 @@ import type { PatchStep, PodManifest } from '../../seats/admission/pod-manifest.
 import { patchFor } from '../../seats/admission/pod-patch.ts'
 import type { SidecarSettings } from '../../seats/admission/sidecar-container.ts'
 import { claimantsOf } from '../../seats/model/claims.ts'
-import { placeOf } from '../../seats/model/identity.ts'
+import { type Place, placeOf } from '../../seats/model/identity.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import type { Cache } from '../kubernetes/cache.ts'
 import type { Connections } from '../kubernetes/secrets.ts'
 import type { SidecarRoom } from '../kubernetes/sidecar-room.ts'
-import { resourceOf } from '../kubernetes/views.ts'
+import { resourceOf, type StatefulSetView } from '../kubernetes/views.ts'
 import { ReadCache } from '../read-cache.ts'
+import { ownerFinder } from './owners.ts'
 
 export type NewPod = PodManifest & { metadata: V1ObjectMeta }
-export type Admission = { patch: PatchStep[]; instanceId: string } | { skipped: string; patch?: PatchStep[] }
+export type Admission =
+  | { patch: PatchStep[]; instanceId: string }
+  | { skipped: string; patch?: PatchStep[] }
+  /** The caller may be anyone, so the reason rests on its request alone. */
+  | { unknown: string }
 export type Admit = (namespace: string, pod: NewPod) => Promise<Admission>
 
 export interface Admitting {
@@ -31,6 +36,7 @@ const listMaxAgeMs = 250
 
 export function admitter({ api, cache, connections, clusterName, sidecar, room }: Admitting): Admit {
   const lists = new ReadCache<Resource[]>({ fallbackMs: 10_000 })
+  const findOwner = ownerFinder(api, cache)
 
   async function claimants(namespace: string, statefulSet: string): Promise<Resource[]> {
     const list = async (): Promise<Resource[]> =>
@@ -43,16 +49,13 @@ export function admitter({ api, cache, connections, clusterName, sidecar, room }
     return claimantsOf(namespace, statefulSet, [...new Map(all.map((resource) => [resource.uid, resource])).values()])
   }
 
-  return async (namespace, pod) => {
-    const place = placeOf(pod.metadata.name ?? '')
-    const owner = pod.metadata.ownerReferences?.find(({ controller }) => controller)
-    if (!place || owner?.kind !== 'StatefulSet') return { skipped: 'it belongs to no StatefulSet' }
-    const [first, ...others] = await claimants(namespace, place.statefulSet)
-    if (!first) return { skipped: `no ConsumerGroup manages the StatefulSet ${place.statefulSet}` }
+  async function inject(pod: NewPod, place: Place, set: StatefulSetView): Promise<Admission> {
+    const { namespace, name } = set
+    const [first, ...others] = await claimants(namespace, name)
+    if (!first) return { skipped: `no ConsumerGroup manages the StatefulSet ${name}` }
     const connection = first.spec.mode === 'Proxy' ? await connections.of(first) : undefined
     // Without a sidecar the pod still works, with the broker settings in its template.
     if (connection && 'reason' in connection) return { skipped: connection.message }
-    const set = cache.statefulSets(namespace, [place.statefulSet]).find(({ name }) => name === place.statefulSet)
     const injection = injectionFor([first, ...others], place, {
       cluster: clusterName,
       connection,
@@ -61,5 +64,13 @@ export function admitter({ api, cache, connections, clusterName, sidecar, room }
     })
     const { patch, obstacle } = patchFor(pod, injection, sidecar(), connection && (await room.limitRanges(namespace)))
     return obstacle ? { skipped: obstacle, patch } : { patch, instanceId: injection.instanceId }
+  }
+
+  return async (namespace, pod) => {
+    const place = placeOf(pod.metadata.name ?? '')
+    const owner = pod.metadata.ownerReferences?.find(({ controller }) => controller)
+    if (!place || owner?.kind !== 'StatefulSet' || !owner.uid) return { unknown: 'it belongs to no StatefulSet' }
+    const set = await findOwner(namespace, place.statefulSet, owner.uid)
+    return set ? inject(pod, place, set) : { unknown: 'the operator does not know its StatefulSet' }
   }
 }

@@ -1,10 +1,13 @@
+import type { Server } from 'node:https'
+import type { Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
-import fastify from 'fastify'
+import fastify, { type FastifyInstance } from 'fastify'
 import type { Logger } from 'pino'
 import { failedWith } from '../../kubernetes/api.ts'
 import { listenEverywhere } from '../listen.ts'
 import type { Metrics } from '../metrics.ts'
 import type { Admit, NewPod } from './admission.ts'
+import { Allowance } from './allowance.ts'
 import { expiryOf, isUsable, type KeyPair } from './certificates.ts'
 
 interface Review {
@@ -28,17 +31,54 @@ const retryMs = 1000
 // 90 s, is left to close first, and a replica that stops asks it to do so for a while.
 const keepAliveTimeout = 120_000
 const drainMs = 2000
+/** What callers can have under way. Parsed JSON may take twenty times its size. */
+const limits = { connections: { each: 512, all: 1536 }, bytes: { each: bodyLimit, all: 3 * bodyLimit } }
+
+const text = { type: 'string', maxLength: 253 }
+const metadata = {
+  type: 'object',
+  properties: { name: text, ownerReferences: { type: 'array', items: { type: 'object' } } },
+}
+const pod = { type: 'object', required: ['metadata'], properties: { metadata } }
 const reviewSchema = {
   type: 'object',
   required: ['request'],
-  properties: { request: { type: 'object', required: ['uid', 'namespace', 'object'] } },
+  properties: {
+    request: {
+      type: 'object',
+      required: ['uid', 'namespace', 'object'],
+      properties: { uid: text, namespace: text, object: pod },
+    },
+  },
+}
+
+const notInjected = (why: string) => ({ warnings: [`Seatkeeper did not inject this pod: ${why}`] })
+
+/** Anyone may call, so what is not yet known to be the API server's gets only so much memory. */
+function ration(app: FastifyInstance<Server>): void {
+  const [connections, bytes] = [new Allowance(limits.connections), new Allowance(limits.bytes)]
+  app.server.on('connection', (socket: Socket) => {
+    const giveBack = connections.take(socket.remoteAddress ?? '', 1)
+    if (giveBack) socket.once('close', giveBack)
+    else socket.destroy()
+  })
+  app.addHook('onRequest', async ({ ip, headers }, reply) => {
+    const giveBack = bytes.take(ip, Number(headers['content-length'] ?? bodyLimit))
+    if (giveBack) reply.raw.once('close', giveBack)
+    else await reply.code(429).headers({ 'retry-after': 1, connection: 'close' }).send()
+  })
 }
 
 /** Every pod is allowed, whatever goes wrong. */
 async function answer({ namespace, object }: Review['request'], { admit, metrics, log }: Serving): Promise<object> {
-  const fields = { namespace, pod: object?.metadata?.name }
+  const fields = { namespace, pod: object.metadata.name }
   try {
     const admission = await admit(namespace, object)
+    if ('unknown' in admission) {
+      metrics.admissions.inc({ result: 'skipped' })
+      log.debug(fields, `Not injected: ${admission.unknown}`)
+      return notInjected(admission.unknown)
+    }
     metrics.admissions.inc({ result: 'skipped' in admission ? 'skipped' : 'injected' })
     const patch = admission.patch && {
       patchType: 'JSONPatch',
@@ -46,7 +86,7 @@ async function answer({ namespace, object }: Review['request'], { admit, metrics
     }
     if ('skipped' in admission) {
       log.warn(fields, `Not injected: ${admission.skipped}`)
-      return { ...patch, warnings: [`Seatkeeper did not inject this pod: ${admission.skipped}`] }
+      return { ...patch, ...notInjected(admission.skipped) }
     }
     log.info({ ...fields, instanceId: admission.instanceId }, 'Injected')
     return { ...patch }
@@ -77,6 +117,7 @@ async function nextKeyPair({ keyPair, metrics, log }: Serving, signal: AbortSign
 export async function serveWebhook(serving: Serving, signal: AbortSignal): Promise<() => Promise<void>> {
   let served = await nextKeyPair(serving, signal)
   const app = fastify({ https: served, bodyLimit, keepAliveTimeout, requestTimeout: 10_000 })
+  ration(app)
   let draining = false
   app.addHook('onSend', async (_, reply) => void (draining && reply.header('connection', 'close')))
   app.post<{ Body: Review }>('/inject', { schema: { body: reviewSchema } }, async ({ body: { request } }) => ({

@@ -30,9 +30,9 @@ export function kafkaActions(decisions: Decision[], hidden: HiddenWork, group: G
   return [...actions, ...timeoutActions(group.timeout, world)]
 }
 
-/** A heartbeat needs the generation, so nothing is held until that is known. */
-export function holdOf(decisions: Decision[], generation: number | undefined): Hold {
-  if (generation === undefined) return { generation: 0, members: [] }
+/** A heartbeat needs the generation, so nothing is held while a probe may yet find that. */
+export function holdOf(decisions: Decision[], generation: number | undefined, { kafka }: Observed): Hold {
+  if (generation === undefined && kafka.generation !== 'unsupported') return { members: [] }
   const members = decisions.flatMap(({ verdict }) =>
     verdict.act === 'hold' ? verdict.members.map((member) => ({ ...idsOf(member), forMs: verdict.forMs })) : [],
   )

@@ -77,7 +77,7 @@ function holdIfPlanned(
   if (slow && members.length === 0) return keep('NoMember')
   if (!restart.planned) return keep('UnplannedRestart')
   // Heartbeats for an absent member would stall a rebalance until its timeout.
-  const atRest = kafka.protocol === 'Classic' && kafka.state === 'Stable' && kafka.generation !== 'unsupported'
+  const atRest = kafka.protocol === 'Classic' && kafka.state === 'Stable' && kafka.generation !== 'exhausted'
   const own = members.filter(({ holder }) => holder !== 'Outsider')
   if (!resource.spec.hold.enabled || !atRest || !wantedBy || own.length === 0) return keep('NotHeld')
   const forMs = restart.since + holdMaxMs - now

@@ -39,7 +39,8 @@ export interface ReleaseSeats {
 
 /** The members to heartbeat for, each for at most `forMs` from now. It replaces the hold before it. */
 export interface Hold {
-  generation: number
+  /** Missing where the heartbeats must find it. */
+  generation?: number
   members: (MemberIds & { forMs: number })[]
 }
 

@@ -22,10 +22,21 @@ export interface Connection {
   tls?: { ca?: Authority; cert?: Pem; key?: Pem }
   sasl?:
     | { mechanism: 'PLAIN' | 'SCRAM-SHA-256' | 'SCRAM-SHA-512'; username: string; password: string }
-    | { mechanism: 'OAUTHBEARER'; tokenEndpoint: string; clientId: string; clientSecret: string; scope?: string }
+    | ({ mechanism: 'OAUTHBEARER'; tokenEndpoint: string; clientId: string; clientSecret: string } & Pick<
+        Sasl,
+        'scope' | 'extensions'
+      >)
+    | { mechanism: 'AWS_MSK_IAM'; region?: string; role: { arn: string; externalId: string } }
 }
 
+/** As a Kafka client takes it. */
+export const settingsOf = ({ tls, ...rest }: Connection) => ({
+  ...rest,
+  tls: tls && { ca: tls.ca?.text, cert: tls.cert?.text, key: tls.key?.text },
+})
+
 type Kafka = Spec['kafka']
+type Sasl = NonNullable<Kafka['sasl']>
 /** The first of these keys that the Secret has. */
 type Lookup = (...keys: string[]) => Pem | undefined
 
@@ -89,11 +100,19 @@ function tlsOf(kafka: Kafka, secrets: Secrets): Connection['tls'] {
     )
   const notPem = [ca, cert, key].find((pem) => pem && !isPem(pem))
   if (notPem) throw new Invalid(`${notPem.key} in the Secret ${notPem.secret} is not PEM. Convert it with openssl.`)
-  const wanted = kafka.tls || ca || cert || own('security.protocol', 'securityProtocol')?.text.endsWith('SSL')
+  const wanted =
+    kafka.tls || kafka.sasl?.roleArn || ca || cert || own('security.protocol', 'securityProtocol')?.text.endsWith('SSL')
   return wanted ? { ca, cert, key } : undefined
 }
 
-function saslOf({ sasl, secretName }: Kafka, own: Lookup): Connection['sasl'] {
+function saslOf({ sasl, secretName }: Kafka, own: Lookup, namespace: string): Connection['sasl'] {
+  // No author chooses the external id, so none can have another namespace's.
+  if (sasl?.roleArn)
+    return {
+      mechanism: 'AWS_MSK_IAM',
+      region: sasl.region,
+      role: { arn: sasl.roleArn, externalId: `seatkeeper/${namespace}` },
+    }
   const named = sasl?.mechanism ?? own('sasl.mechanism', 'saslMechanism')?.text
   const password = own('password', 'clientSecret')?.text
   if (named === undefined && password === undefined) return undefined
@@ -102,6 +121,7 @@ function saslOf({ sasl, secretName }: Kafka, own: Lookup): Connection['sasl'] {
     throw new Invalid(
       `The Secret ${secretName} names no supported SASL mechanism. Set spec.kafka.sasl.mechanism to one of ${mechanisms.join(', ')}.`,
     )
+  if (mechanism === 'AWS_MSK_IAM') throw new Invalid('AWS_MSK_IAM needs spec.kafka.sasl with its roleArn.')
   if (password === undefined) throw new Invalid(`The Secret ${secretName} has no password or clientSecret. Add one.`)
   // A KafkaUser Secret names its user only in the JAAS line.
   const username =
@@ -112,18 +132,19 @@ function saslOf({ sasl, secretName }: Kafka, own: Lookup): Connection['sasl'] {
     throw new Invalid(`The Secret ${secretName} has no username or clientId. Add one, or set spec.kafka.sasl.username.`)
   if (mechanism !== 'OAUTHBEARER') return { mechanism, username, password }
   if (!sasl?.tokenEndpoint) throw new Invalid('OAUTHBEARER needs spec.kafka.sasl with its tokenEndpoint.')
-  return { mechanism, tokenEndpoint: sasl.tokenEndpoint, clientId: username, clientSecret: password, scope: sasl.scope }
+  const { tokenEndpoint, scope, extensions } = sasl
+  return { mechanism, tokenEndpoint, clientId: username, clientSecret: password, scope, extensions }
 }
 
 /** Joins the spec and its Secrets into one connection. What the spec says wins. */
-export function connectionOf(kafka: Kafka, secrets: Secrets): Connection | Problem {
+export function connectionOf(kafka: Kafka, secrets: Secrets, namespace: string): Connection | Problem {
   const missing = secretNamesOf(kafka).find((name) => !secrets.has(name))
   if (missing)
     return { reason: 'SecretMissing', message: `The Secret ${missing} does not exist. Create it in this namespace.` }
   const own = lookupIn(secrets, kafka.secretName)
   try {
     const tls = tlsOf(kafka, secrets)
-    return { bootstrapServers: serversOf(kafka, own), tls, sasl: saslOf(kafka, own) }
+    return { bootstrapServers: serversOf(kafka, own), tls, sasl: saslOf(kafka, own, namespace) }
   } catch (error) {
     if (error instanceof Invalid) return { reason: 'SecretInvalid', message: error.message }
     throw error

@@ -11,6 +11,8 @@ export interface SlotReport {
    * Fenced: the broker said that another member has the id.
    */
   state: 'Connected' | 'Disconnected' | 'Left' | 'Fenced'
+  /** One that its classic member has had, which is where the search for the present one starts. */
+  generation?: number
 }
 
 export const roles = ['Home', 'Spare', 'None'] as const

@@ -35,7 +35,7 @@ const variable = (description: string) =>
 
 export const addressPattern =
   /^([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])$/
-export const mechanisms = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'] as const
+export const mechanisms = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER', 'AWS_MSK_IAM'] as const
 
 const sasl = withRules(
   z.strictObject({
@@ -53,6 +53,37 @@ const sasl = withRules(
       .describe('For OAUTHBEARER: the URL that grants tokens for client credentials.')
       .optional(),
     scope: z.string().max(1024).describe('For OAUTHBEARER: the scope to ask for.').optional(),
+    extensions: withRules(
+      z
+        .record(
+          z.string(),
+          z
+            .string()
+            .max(1024)
+            .regex(/^[ -~]+$/, 'must be printable ASCII'),
+        )
+        .meta({ maxProperties: 16 }),
+      "For OAUTHBEARER: SASL extensions by name, such as Confluent Cloud's logicalCluster and identityPoolId.",
+      [
+        {
+          cel: "self.all(name, name.matches('^[A-Za-z]+$') && name != 'auth')",
+          holds: (value) => Object.keys(value).every((name) => /^[A-Za-z]+$/.test(name) && name !== 'auth'),
+          message: 'a name may hold only letters, and may not be auth',
+        },
+      ],
+    ).optional(),
+    roleArn: z
+      .string()
+      .max(2048)
+      .regex(/^arn:aws[a-z-]*:iam::\d{12}:role\/[\w+=,.@/-]+$/, 'must be the ARN of an IAM role')
+      .describe('For AWS_MSK_IAM: the role that the operator assumes, with the external id seatkeeper/NAMESPACE.')
+      .optional(),
+    region: z
+      .string()
+      .max(32)
+      .regex(/^[a-z]{2}(-[a-z]+){1,2}-\d$/, 'must be an AWS region, such as eu-west-1')
+      .describe("For AWS_MSK_IAM: the cluster's region. By default the one in the first broker's name.")
+      .optional(),
   }),
   'How the operator authenticates. The password or client secret comes from secretName.',
   [
@@ -60,6 +91,16 @@ const sasl = withRules(
       cel: "(self.mechanism == 'OAUTHBEARER') == has(self.tokenEndpoint)",
       holds: (value) => (value.mechanism === 'OAUTHBEARER') === (value.tokenEndpoint !== undefined),
       message: 'set tokenEndpoint if the mechanism is OAUTHBEARER, and only then',
+    },
+    {
+      cel: "!has(self.extensions) || self.mechanism == 'OAUTHBEARER'",
+      holds: (value) => value.extensions === undefined || value.mechanism === 'OAUTHBEARER',
+      message: 'extensions needs the mechanism OAUTHBEARER',
+    },
+    {
+      cel: "(self.mechanism == 'AWS_MSK_IAM') == has(self.roleArn)",
+      holds: (value) => (value.mechanism === 'AWS_MSK_IAM') === (value.roleArn !== undefined),
+      message: 'set roleArn if the mechanism is AWS_MSK_IAM, and only then',
     },
   ],
 )
@@ -93,8 +134,8 @@ const kafka = withRules(
       message: 'set bootstrapServers, or secretName to a Secret that has bootstrap.servers',
     },
     {
-      cel: '!has(self.sasl) || has(self.secretName)',
-      holds: (value) => value.sasl === undefined || value.secretName !== undefined,
+      cel: '!has(self.sasl) || has(self.sasl.roleArn) || has(self.secretName)',
+      holds: ({ sasl, secretName }) => sasl === undefined || sasl.roleArn !== undefined || secretName !== undefined,
       message: 'sasl needs secretName, the Secret that holds the password',
     },
   ],

@@ -235,7 +235,7 @@ export const statusSchema = z
     sessionTimeoutMs: count('The desired session timeout, which new pods get.'),
     effectiveSessionTimeoutMs: count('The shortest timeout that a member has now.').optional(),
     sessionTimeoutAssumed: flag(
-      'That is what the apps were given. In Env mode Kafka does not show whether they use it.',
+      'That is what the apps were given. Kafka does not show whether they use it in Env mode, nor whether a broker before 3.5 does.',
     ),
     unobservedSince: time('Since when the group cannot be observed.').optional(),
     sizing: z

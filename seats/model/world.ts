@@ -26,8 +26,13 @@ export interface Observation {
   state: string
   assignor?: string
   members: Member[]
-  /** The group epoch, or the generation of a Stable classic group. */
-  generation: number | 'unknown' | 'unsupported'
+  /**
+   * The group epoch, or the generation of a Stable classic group. `unsupported`: only a hold's heartbeats can find it.
+   * `exhausted`: the search has given up.
+   */
+  generation: number | 'unknown' | 'unsupported' | 'exhausted'
+  /** What the broker does with the timeout that a returning member brings. By default it applies it. */
+  newTimeouts?: 'Applied' | 'Ignored' | 'Unknown'
   /** For the subscribed topics. */
   partitionCounts: Record<string, number>
   bounds?: { minMs: number; maxMs: number }
@@ -36,6 +41,9 @@ export interface Observation {
   /** The cluster's groups, by the base ids of their static members. */
   groupsByBaseId?: ReadonlyMap<string, string[]>
 }
+
+export const hidesGeneration = ({ generation }: Observation): boolean =>
+  generation === 'unsupported' || generation === 'exhausted'
 
 /** All that the planner knows. The pods must be read after the group, so that they are the fresher of the two. */
 export interface World {

@@ -2,7 +2,7 @@ import type { Observed } from '../model/context.ts'
 import type { Memory, Parsed } from '../model/memory.ts'
 import type { Notice } from '../model/notice.ts'
 import { causes, type Explanation, type Rebalance } from '../model/status.ts'
-import type { Observation } from '../model/world.ts'
+import { hidesGeneration, type Observation } from '../model/world.ts'
 import type { Group, GroupMemory } from '../observe/group.ts'
 import { namedSets } from '../observe/roster.ts'
 
@@ -85,8 +85,7 @@ function countSince(
 ): number {
   if (!isOver(kafka)) return 0
   const wasRebalancing = before.state.endsWith('Rebalance')
-  if (kafka.generation === 'unsupported')
-    return Number(wasRebalancing || pending.some(({ cause }) => certain.has(cause)))
+  if (hidesGeneration(kafka)) return Number(wasRebalancing || pending.some(({ cause }) => certain.has(cause)))
   if (before.generation === undefined)
     return Number(kafka.state === 'Stable' && (wasRebalancing || before.state === 'Empty'))
   if (generation === undefined) return 0
@@ -122,8 +121,7 @@ function entryFor(count: number, pending: Explanation[], group: Group, world: Ob
 export function tallyRebalances(notices: Notice[], group: Group, hasUnowned: boolean, world: Observed): Tally {
   const { kafka, last: status } = world
   const before = status?.group?.kafkaClusterId === kafka.clusterId ? status.group : undefined
-  const exact =
-    kafka.generation !== 'unsupported' && (typeof kafka.generation === 'number' || status?.rebalancesExact !== false)
+  const exact = !hidesGeneration(kafka) && (typeof kafka.generation === 'number' || status?.rebalancesExact !== false)
   const generation = exact ? generationNow(kafka, before) : undefined
   const pending = addCauses(before?.pending, causesSeen(notices, group.record, status?.group))
   const count = before ? countSince(before, generation, pending, kafka) : 0

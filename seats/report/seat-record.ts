@@ -47,6 +47,12 @@ function lastRestartOf({ finished, before }: Seat): SeatMemory['lastRestart'] {
   return lastRestart
 }
 
+function timeoutOf({ joined, pod, before }: Seat, { kafka }: Observed): number | undefined {
+  if (kafka.groupTimeoutMs !== undefined || !joined) return kafka.groupTimeoutMs ?? before?.sessionTimeoutMs
+  const kept = kafka.newTimeouts === 'Ignored' && before?.joins ? before.sessionTimeoutMs : undefined
+  return kept ?? pod?.sessionTimeoutMs
+}
+
 export function recordOf(decision: Decision, world: Observed): SeatMemory {
   const { seat, verdict } = decision
   const { before, members } = seat
@@ -62,8 +68,7 @@ export function recordOf(decision: Decision, world: Observed): SeatMemory {
     silentSince: seat.silentSince,
     suffixes: suffixesOf(seat),
     partitions: formatPartitions(members.map(({ assignment }) => assignment)) || undefined,
-    sessionTimeoutMs:
-      world.kafka.groupTimeoutMs ?? (seat.joined ? seat.pod?.sessionTimeoutMs : before?.sessionTimeoutMs),
+    sessionTimeoutMs: timeoutOf(seat, world),
     podUid: seat.pod?.uid.slice(0, 8) ?? before?.podUid,
     run: seat.lastRun,
     containers: seat.consumer?.containers,

@@ -107,7 +107,7 @@ export function report(
   { decisions, hidden, reinjection, covers, commands }: Decided,
   world: Observed,
 ): Reported {
-  const { resource, last, now } = world
+  const { resource, last, now, kafka } = world
   const all = decisions.map(({ seat, verdict }) => ({ seat, verdict, record: recordOf({ seat, verdict }, world) }))
   const notices = all.flatMap((seat) => seatNotices(seat, world))
   const tally = tallyRebalances(notices, group, hidden.unowned !== undefined, world)
@@ -117,6 +117,7 @@ export function report(
   const spares = seats.filter(({ seat }) => seat.spare)
   const occupied = seats.filter(({ seat }) => seat.members.length > 0)
   const timeouts = occupied.flatMap(({ record }) => record.sessionTimeoutMs ?? [])
+  const assumed = isTimeoutAssumed(resource.spec) || (kafka.newTimeouts ?? 'Applied') !== 'Applied'
   const occupants = new Set(occupied.map(({ seat }) => seat.name))
   const released = last?.released
     ?.filter(({ pod, at }) => occupants.has(pod) || now - at < memoryMs)
@@ -132,7 +133,7 @@ export function report(
     sessionTimeoutMs: group.timeout.sessionTimeoutMs,
     unobservedSince: undefined,
     effectiveSessionTimeoutMs: timeouts.length > 0 ? Math.min(...timeouts) : undefined,
-    sessionTimeoutAssumed: (timeouts.length > 0 && isTimeoutAssumed(resource.spec)) || undefined,
+    sessionTimeoutAssumed: (timeouts.length > 0 && assumed) || undefined,
     rebalances: tally.rebalances,
     rebalancesExact: tally.rebalancesExact,
     recentRebalances: tally.recentRebalances,

@@ -150,7 +150,8 @@ const causeOf = (error: Failure): string | undefined => error.reason ?? (error.m
 
 function fixFor(code: string): string {
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') return " Use a name that is in the broker's certificate."
-  if (/ALERT.*(CERTIFICATE|UNKNOWN_CA)/.test(code)) return ' Give a client certificate that the broker trusts.'
+  if (/ALERT.*(CERTIFICATE|UNKNOWN_CA)|SSL_UNEXPECTED_MESSAGE/.test(code))
+    return ' Give a client certificate that the broker trusts.'
   if (/SELF_SIGNED|UNABLE_TO/.test(code)) return " Give the brokers' CA in spec.kafka.tls.caSecretName (--tls-ca)."
   return ''
 }

@@ -1,5 +1,7 @@
 import { apiVersions } from '../../protocol/apis/api-versions.ts'
+import { describeGroups } from '../../protocol/apis/describe-groups.ts'
 import { joinGroup } from '../../protocol/apis/join-group.ts'
+import { leaveGroup } from '../../protocol/apis/leave-group.ts'
 import { ErrorCode } from '../../protocol/error-codes.ts'
 import { frame } from '../../protocol/frames.ts'
 import { decodeResponse, encodeResponse, type RequestHeader } from '../../protocol/messages.ts'
@@ -7,9 +9,15 @@ import { ProtocolError, Reader } from '../../protocol/reader.ts'
 import type { Treatment } from '../relay/link.ts'
 import { knownVersions } from './known-versions.ts'
 
+const staticSince = new Map([
+  [joinGroup.key, 5],
+  [leaveGroup.key, 3],
+  [describeGroups.key, 4],
+])
+
 /** Narrows what brokers offer to what the sidecar knows, and notes what they can do. */
 export class Versions {
-  /** Instance ids came with JoinGroup 5, in Kafka 2.3. A client that never asks is taken to have a newer broker. */
+  /** LeaveGroup 3 and DescribeGroups 4 came with Kafka 2.4. A client that never asks is taken to have a newer broker. */
   staticMembership = true
 
   check({ apiKey, apiVersion }: RequestHeader): void {
@@ -37,8 +45,7 @@ export class Versions {
     const apiKeys = body.apiKeys
       .map((range) => ({ ...range, maxVersion: Math.min(range.maxVersion, knownVersions.get(range.apiKey) ?? -1) }))
       .filter((range) => range.minVersion <= range.maxVersion)
-    const join = apiKeys.find((range) => range.apiKey === joinGroup.key)
-    if (join) this.staticMembership = join.maxVersion >= 5
+    this.staticMembership = apiKeys.every(({ apiKey, maxVersion }) => maxVersion >= (staticSince.get(apiKey) ?? 0))
     return encodeResponse(apiVersions, version, header, { ...body, apiKeys })
   }
 }

@@ -104,6 +104,7 @@ function stamp({ body, version, group, link }: Join, slot: Slot, returning = fal
         response.skipAssignment = false
         if (returning && response.leader === memberId) noteReturn(slot, group)
       }
+      slot.session.generation = Math.max(0, response.generationId)
       slot.heard(errorCode, link)
       if (slot.member !== joining || body.memberId !== '') return
       if (errorCode === ErrorCode.NONE) {

@@ -3,6 +3,7 @@
 import type { ResponseOf } from '../../protocol/api.ts'
 import {
   type heartbeat,
+  type joinGroup,
   leaveGroup,
   type offsetCommit,
   type syncGroup,
@@ -10,8 +11,9 @@ import {
 } from '../../protocol/apis/index.ts'
 import { ErrorCode } from '../../protocol/error-codes.ts'
 import { parkedId } from '../spares/parking.ts'
-import type { Group } from './group.ts'
+import { type Group, instanceIdIn } from './group.ts'
 import type { Call, Rule, Verdict } from './interceptor.ts'
+import { classicOccupants } from './occupants.ts'
 import type { Slot } from './slot.ts'
 import { checkInheritance } from './subscriptions.ts'
 
@@ -23,6 +25,7 @@ function stampMember<A extends MemberApi>(
 ): Verdict<A> {
   const slot = group.slotOfClassicMember(body.memberId)
   if (!slot) return { forward: { ...body, groupInstanceId: null } }
+  if (body.generationId > 0) slot.session.generation = body.generationId
   slot.bind(link)
   return {
     atLeast: 3,
@@ -34,6 +37,20 @@ function stampMember<A extends MemberApi>(
     },
   }
 }
+
+/** After a restart the sidecar knows its members by their ids. Where those show no slot, as on Event Hubs, it asks. */
+export const adopting =
+  <A extends typeof heartbeat | typeof joinGroup>(rule: Rule<A>): Rule<A> =>
+  async (call) => {
+    const { group, link } = call
+    const { memberId } = call.body
+    const isPlaced = ['', parkedId].includes(memberId) || group.slotOfMember(memberId) || instanceIdIn(memberId)
+    if (!isPlaced && group.seat !== null) {
+      const occupants = await classicOccupants(link, group.id, group.seat)
+      group.adopt(occupants.find((occupant) => occupant.memberId === memberId)?.slot, memberId)
+    }
+    return rule(call)
+  }
 
 const isFromCoordinator = (errorCode: number): boolean =>
   errorCode === ErrorCode.NONE || errorCode === ErrorCode.REBALANCE_IN_PROGRESS

@@ -30,6 +30,10 @@ const stories: Record<GroupEvent, ['info' | 'problem', string]> = {
   gave_up: ['problem', 'Gave up a seat whose consumer did not let go. What it had not committed is read again.'],
 }
 
+/** Kafka makes a classic static member's id from its instance id and a UUID. */
+export const instanceIdIn = (memberId: string): string | null =>
+  /^(.+)-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.exec(memberId)?.[1] ?? null
+
 /** Whether a consumer may join under an id now. It is `occupied` if the broker has a member there. */
 export type MayTake = (instanceId: string, occupied: boolean) => boolean
 
@@ -101,10 +105,9 @@ export class Group {
     return slot
   }
 
-  /** As `slotOfMember`. Kafka makes a classic static member's id from its instance id and a UUID. */
+  /** As `slotOfMember`, and adopts a member whose id shows its slot. */
   slotOfClassicMember(memberId: string): Slot | undefined {
-    const instanceId = /^(.+)-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.exec(memberId)?.[1] ?? null
-    return this.slotOfMember(memberId) ?? this.adopt(slotOf(this.#seat ?? '', instanceId), memberId)
+    return this.slotOfMember(memberId) ?? this.adopt(slotOf(this.#seat ?? '', instanceIdIn(memberId)), memberId)
   }
 
   /** Binds a slot of `seat` to the connection of a consumer that joins afresh, unless it must wait. */

@@ -35,6 +35,7 @@ export interface Partition {
 export interface Session {
   clientId?: string | null
   assignor?: string
+  generation?: number
   /** The client's own. */
   sessionTimeoutMs?: number
   rebalanceTimeoutMs?: number

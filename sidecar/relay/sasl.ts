@@ -30,6 +30,11 @@ export class SaslProgress {
 
 function rawTokensAfter(handshake: Buffer): number {
   const { header, body } = decodeRequest(saslHandshake, handshake)
+  // It signs the name of the host that it dials, which here is loopback.
+  if (body.mechanism === 'AWS_MSK_IAM')
+    throw new ProtocolError(
+      'AWS_MSK_IAM cannot pass a proxy. Set sasl.mechanism to OAUTHBEARER, with the same AWS library',
+    )
   const count = header.apiVersion > 0 ? 0 : tokensByMechanism.get(body.mechanism)
   if (count !== undefined) return count
   throw new ProtocolError(`a version 0 SASL handshake works only with ${[...tokensByMechanism.keys()].join(', ')}`)

@@ -1,5 +1,5 @@
 import * as apis from '../../protocol/apis/index.ts'
-import { classicLeave, commit, transactionalCommit } from '../groups/classic-member.ts'
+import { adopting, classicLeave, commit, transactionalCommit } from '../groups/classic-member.ts'
 import { fetchOffsets } from '../groups/consumer-heartbeat.ts'
 import { intercept } from '../groups/interceptor.ts'
 import { beat, join, sync } from './classic.ts'
@@ -9,9 +9,9 @@ import { shieldedCommit } from './shield.ts'
 /** Every request that is read whole if its group is managed, by API key. */
 export const interceptors = new Map(
   [
-    intercept(apis.joinGroup, join),
+    intercept(apis.joinGroup, adopting(join)),
     intercept(apis.syncGroup, sync),
-    intercept(apis.heartbeat, beat),
+    intercept(apis.heartbeat, adopting(beat)),
     intercept(apis.leaveGroup, classicLeave),
     intercept(apis.offsetCommit, shieldedCommit(commit)),
     intercept(apis.txnOffsetCommit, shieldedCommit(transactionalCommit)),

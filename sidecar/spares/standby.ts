@@ -163,11 +163,12 @@ export class Standby {
 
   slotReports(): SlotReport[] {
     const latest = new Map([...this.#vacated, ...this.#slots()].map((slot) => [slot.instanceId, slot]))
-    return [...latest.values()].map(({ instanceId, member, state }) => ({
+    return [...latest.values()].map(({ instanceId, member, state, session: { generation } }) => ({
       groupId: this.group.id,
       instanceId,
       memberId: member?.id ?? '',
       state,
+      ...(generation && { generation }),
     }))
   }
 

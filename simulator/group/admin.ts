@@ -25,7 +25,7 @@ export function groupClientOf(broker: Broker, send: Transport): GroupClient {
   const { engine } = broker
   return {
     remove: (_, members) => send(() => engine.leave(groupId, members).map(outcomeOf)),
-    heartbeat: (_, { memberId, instanceId }, generation) =>
+    heartbeat: (_, { memberId, instanceId }, generation = -1) =>
       send(() => {
         const error = engine.heartbeat({ groupId, generation, memberId, instanceId })
         if (error === 'REBALANCE_IN_PROGRESS') return 'rebalancing'

@@ -1,6 +1,6 @@
-// The body of `make demo`. It runs inside the lab.
+// The body of `make demo`. It reaches the cluster only through the API server.
 import { Scenario } from '../e2e/harness/scenario.ts'
-import { labCoordinator, labKafka } from '../lab/lab.ts'
+import { type BrokerKind, BrokerPod } from './broker-pod.ts'
 import { type Figures, PODS, startTrial } from './measure.ts'
 
 const onKafka = process.argv[2] === 'kafka'
@@ -29,7 +29,9 @@ function reporter(side: string) {
   }
 }
 
-const kafka = onKafka ? labKafka() : labCoordinator()
+const ended = new AbortController()
+const kafka = new BrokerPod(process.argv[2] as BrokerKind)
+await kafka.start(ended.signal)
 const scenarios = await Promise.all(['without', 'with', 'spare'].map((name) => Scenario.open(name, { kafka })))
 try {
   const broker = onKafka ? 'Apache Kafka' : 'the bundled coordinator'
@@ -47,4 +49,5 @@ try {
   console.log(`\n${table.join('\n')}\n\nRebalances are counted in the broker's log. No record was lost.\n`)
 } finally {
   await Promise.all(scenarios.map((scenario) => scenario.leave()))
+  ended.abort()
 }

@@ -20,10 +20,11 @@ interface Shape {
 /** The kafkajs example's ConsumerGroup, and a way to try its pod with and without injection. */
 async function prepare(scenario: Scenario) {
   const { namespace } = scenario
-  const app = await scenario.define('kafkajs')
+  const app = await scenario.define('kafkajs', { replicas: 0 })
   await app.createResource()
+  const { uid } = (await kube.apply(app.manifests.statefulSet)).metadata
   const { metadata, spec } = app.manifests.statefulSet.spec.template
-  const owner = { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'app', uid: 'dry-run', controller: true }
+  const owner = { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'app', uid, controller: true }
   const attempt = ({ app, pod, annotations }: Shape, labels = {}) => {
     const containers = [{ ...spec.containers[0], ...app }]
     const meta = { namespace, name: 'app-0', labels, annotations, ownerReferences: [owner] }

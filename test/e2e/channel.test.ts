@@ -3,8 +3,9 @@ import { connect } from 'node:tls'
 import { encode } from '../../channel/peer.ts'
 import { FrameSplitter } from '../../protocol/frames.ts'
 import { CHANNEL, untilReporting } from './harness/channel.ts'
-import { call, kube, pathOf, RELEASE, ref, test, until } from './harness/index.ts'
+import { call, pathOf, RELEASE, ref, test, until } from './harness/index.ts'
 import { leaseHolder, metricOf } from './harness/leader.ts'
+import { forwardPort } from './harness/port-forward.ts'
 import { pinned, releases } from './harness/story.ts'
 import { listenInLab } from './harness/turnstile.ts'
 
@@ -20,11 +21,15 @@ const boundTo = ({ metadata: { name, uid } }: any) => ({ boundObjectRef: { apiVe
 
 /** The leader's first answer to a token, from a caller that trusts what the pod was given. */
 async function answerTo(token: string, pod: any) {
-  const { status } = await kube.get(ref('Pod', RELEASE, await leaseHolder()))
+  const done = new AbortController()
+  const port = await forwardPort(ref('Pod', RELEASE, await leaseHolder()), CHANNEL.port, done.signal)
   const ca = sidecarOf(pod).env.find(({ name }) => name === 'SEATKEEPER_OPERATOR_CA').value
-  const socket = connect({ host: status.podIP, port: CHANNEL.port, servername: CHANNEL.host, ca })
+  const socket = connect({ host: '127.0.0.1', port, servername: CHANNEL.host, ca })
   socket.write(encode({ type: 'hello', token }))
-  const [chunk] = await once(socket, 'data').finally(() => socket.destroy())
+  const [chunk] = await once(socket, 'data').finally(() => {
+    socket.destroy()
+    done.abort()
+  })
   return JSON.parse(String(new FrameSplitter(chunk.length).push(chunk)[0]))
 }
 

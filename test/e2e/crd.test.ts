@@ -26,6 +26,8 @@ async function expectAgreement(change: object) {
 }
 
 const withKafka = (more: object) => ({ kafka: { ...LEAST.kafka, ...more } })
+const withOAuth = (extensions: object) =>
+  withKafka({ secretName: 's', sasl: { mechanism: 'OAUTHBEARER', tokenEndpoint: 'https://login.example', extensions } })
 
 test('the API server fills in the documented defaults', async () => {
   expect(await expectAgreement({})).toMatchObject({
@@ -49,12 +51,17 @@ test.for([
   { sidecar: { resources: { requests: { cpu: 1 }, limits: { cpu: '1.5', memory: '1Gi' } }, ports: { kafka: 9092 } } },
   withKafka({ bootstrapServers: ['[::1]:65535'], tls: {} }),
   withKafka({ secretName: 's', sasl: { mechanism: 'OAUTHBEARER', tokenEndpoint: 'https://login.example/token' } }),
+  withOAuth({ logicalCluster: 'lkc-1' }),
+  withKafka({ sasl: { mechanism: 'AWS_MSK_IAM', roleArn: 'arn:aws:iam::111122223333:role/team/payments' } }),
 ])('the API server and the schema both accept %j', async (change) => {
   expect(await expectAgreement(change)).not.toBe('refused')
 })
 
 test.for<[object, string]>([
   [{ patience: '30' }, 'spec.patience'],
+  [withOAuth({ auth: 'Bearer other' }), 'may not be auth'],
+  [withOAuth({ pool: 'a\x01auth=b' }), 'extensions.pool'],
+  [withKafka({ secretName: 's', sasl: { mechanism: 'AWS_MSK_IAM' } }), 'set roleArn'],
   [{ patience: '999ms' }, 'from 1s to 1h'],
   [{ hold: { max: '61m' } }, 'from 1s to 1h'],
   [{ sessionTimeout: { initial: '10s' } }, 'min <= initial <= max'],

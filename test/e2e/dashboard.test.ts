@@ -4,6 +4,7 @@ import { startPrometheus } from '../support/prometheus-server.ts'
 import { scratch } from '../support/scratch.ts'
 import { install } from './harness/commands.ts'
 import { operatorPods, test, until } from './harness/index.ts'
+import { proxyMetrics } from './harness/port-forward.ts'
 
 const on = { enabled: true }
 
@@ -30,7 +31,8 @@ test.concurrent('every panel has data, and no alert fires, after a real rollout'
   const query = async (text) => (await prometheus.ask('query', { query: interpolate(text, scenario.namespace) })).result
   const patiently = (what, check) => until(what, check, { intervalMs: 1000 })
   const scraped = (text) => patiently(text, async () => (await query(text)).length > 0)
-  const discover = async () => prometheus.discover([...(await operatorPods()), ...scenario.pods.all()])
+  const proxyPort = await proxyMetrics(scenario.signal)
+  const discover = async () => prometheus.discover([...(await operatorPods()), ...scenario.pods.all()], proxyPort)
 
   // Without its StatefulSet, the group has a diagnosis to show and counters at zero.
   await discover()

@@ -4,6 +4,8 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { afterAll, beforeAll, expect } from 'vitest'
 import { allow, createAuthority, type Kafka, startKafka, USERS } from '../lab/kafka/index.ts'
+import { STS_PORT } from '../lab/lab.ts'
+import { arnOf, startSts } from '../support/sts.ts'
 import { type App, kube, operatorPods, pathOf, RELEASE, ref, type Scenario, test, until } from './harness/index.ts'
 import { open } from './harness/kube.ts'
 
@@ -216,4 +218,28 @@ test.concurrent("a KafkaUser's SCRAM Secret, which has no user name of its own, 
   }
   const app = await scenario.deploy('java', { replicas: 0, spec: { kafka: connection } })
   await app.untilReady()
+})
+
+test.concurrent("with MSK's IAM login the operator is the namespace's role, and no other's, and only at its brokers", async ({
+  openScenario,
+  onTestFinished,
+}) => {
+  const scenario = await openScenario({ kafka })
+  const sts = await startSts(
+    { mine: `seatkeeper/${scenario.namespace}`, theirs: 'seatkeeper/other' },
+    process.env.LAB_ADDRESS,
+    STS_PORT,
+  )
+  onTestFinished(sts.close)
+  await allow(kafka, 'mine', ['READ', 'GROUP', scenario.groupId])
+  await putSecret(scenario, 'ca', { 'ca.crt': kafka.identity('ca').cert })
+  const sasl = { mechanism: 'AWS_MSK_IAM', roleArn: arnOf('mine'), region: 'eu-west-1' }
+  const connection = { bootstrapServers: kafka.servers('IAM'), tls: { caSecretName: 'ca' }, sasl }
+  const app = await scenario.deploy('java', { replicas: 0, spec: { kafka: connection } })
+  await app.untilReady()
+
+  await app.configure({ kafka: { sasl: { roleArn: arnOf('theirs') } } })
+  expect((await untilReason(app, 'AuthenticationFailed')).message).toContain(`equals seatkeeper/${scenario.namespace}`)
+  await app.configure({ kafka: { sasl, bootstrapServers: ['kafka.kafka.svc:9092'] } })
+  expect((await untilReason(app, 'AddressRefused')).message).toContain('kafka.kafka.svc')
 })

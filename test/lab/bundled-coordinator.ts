@@ -1,50 +1,47 @@
-import { spawn } from 'node:child_process'
-import { existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs'
+import { type ChildProcess, spawn } from 'node:child_process'
+import { mkdirSync, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { execa } from 'execa'
 import kafkajs from 'kafkajs'
 import { cli } from '../support/cli.ts'
-import { inLab } from './places.ts'
 import { waitFor } from './shell.ts'
 
-/** `seatkeeper coordinator` in the lab's network, with as much of Kafka's interface as a scenario uses. */
+function logged(logFile: string, event: string) {
+  const lines = readFileSync(logFile, 'utf8').split('\n').slice(0, -1)
+  return lines.filter((line) => line.includes(`"event":"${event}"`)).map((line) => JSON.parse(line))
+}
+
+export const countRebalanceEvents = (logFile: string, groupId: string) =>
+  ['rebalanced', 'emptied'].flatMap((event) => logged(logFile, event)).filter((line) => line.groupId === groupId).length
+
+/** `seatkeeper coordinator` as a process, with as much of Kafka's interface as a scenario uses. */
 export class BundledCoordinator {
   logFile: string
-  #directory: string
-  #pidFile: string
+  #child?: ChildProcess
 
   constructor(directory: string) {
-    this.#directory = directory
-    this.#pidFile = join(directory, 'pid')
+    mkdirSync(directory, { recursive: true })
     this.logFile = join(directory, 'coordinator.log')
   }
 
-  async start(host: string, port: number, { detached = false } = {}) {
-    mkdirSync(this.#directory, { recursive: true })
+  async start(host: string, port: number) {
     const log = openSync(this.logFile, 'w')
     // As on the lab's Kafka.
     const settings = ['--config', 'group.initial.rebalance.delay.ms=0']
-    const command = [process.execPath, cli, 'coordinator', '--host', host, '--port', String(port), ...settings]
-    const child = spawn(inLab('exec'), command, { detached, stdio: ['ignore', log, log] })
-    child.unref()
-    writeFileSync(this.#pidFile, String(child.pid))
+    const command = [cli, 'coordinator', '--host', host, '--port', String(port), ...settings]
+    this.#child = spawn(process.execPath, command, { stdio: ['ignore', log, log] })
     await waitFor('the coordinator', () => this.servers().length > 0)
   }
 
-  async stop() {
-    if (!existsSync(this.#pidFile)) return
-    const pid = Number(readFileSync(this.#pidFile, 'utf8'))
-    // A pid file can outlive its process, and the pid may be another's by now.
-    const { stdout } = await execa({ reject: false })`ps -ww -o args= -p ${pid}`
-    if (stdout.includes('seatkeeper.js coordinator')) process.kill(pid, 'SIGKILL')
+  stop() {
+    this.#child?.kill('SIGKILL')
   }
 
   servers() {
-    return this.#logged('listening').map(({ host, port }) => `${host}:${port}`)
+    return logged(this.logFile, 'listening').map(({ host, port }) => `${host}:${port}`)
   }
 
   rebalances(groupId: string) {
-    return [...this.#logged('rebalanced'), ...this.#logged('emptied')].filter((line) => line.groupId === groupId).length
+    return countRebalanceEvents(this.logFile, groupId)
   }
 
   client(clientId = 'lab') {
@@ -56,10 +53,5 @@ export class BundledCoordinator {
     const admin = this.client().admin()
     await admin.connect()
     await admin.createTopics({ topics: [{ topic, numPartitions }] }).finally(() => admin.disconnect())
-  }
-
-  #logged(event: string) {
-    const lines = readFileSync(this.logFile, 'utf8').split('\n').slice(0, -1)
-    return lines.filter((line) => line.includes(`"event":"${event}"`)).map((line) => JSON.parse(line))
   }
 }

@@ -1,13 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises'
-import { BundledCoordinator } from './bundled-coordinator.ts'
+import { awsEnvironment } from '../support/sts.ts'
 import { type Cluster, NODES } from './clusters/cluster.ts'
 import { kind } from './clusters/kind.ts'
-import { namespaces } from './clusters/namespaces.ts'
+import { mayUnshare, namespaces } from './clusters/namespaces.ts'
 import type { Image } from './images/catalogue.ts'
 import { ensureJava, JVM_FLAGS, Kafka, startKafka } from './kafka/index.ts'
+import { demand, has, type Need } from './needs.ts'
 import { inLab, LAB, ROOT } from './places.ts'
 import { interrupted, run, say, succeeds, together, waitFor } from './shell.ts'
+import { Unsupported } from './tools.ts'
 
 const CLUSTERS: Record<string, Cluster> = { kind, namespaces }
 
@@ -22,28 +24,39 @@ export function cluster() {
 }
 
 export const labKafka = () => new Kafka(inLab('kafka'))
-export const labCoordinator = () => new BundledCoordinator(inLab('coordinator'))
 
-export type BrokerKind = 'kafka' | 'bundled'
+/** kind wherever Docker answers, and also where nothing works, since Docker is then what to install. */
+const clusterName = async () => (!(await has('docker')) && (await mayUnshare()) ? 'namespaces' : 'kind')
+
+/** Throws unless the machine has all that a cluster needs, and these too. */
+export const check = async (...more: Need[]) => demand([...(await CLUSTERS[await clusterName()]!.needs()), ...more])
+
+/** The tests' brokers and stand-ins run on the machine, where the tests can stop them and read their files. */
+export async function checkForTests(...more: Need[]) {
+  if (process.platform !== 'linux')
+    throw new Unsupported('The tests on a cluster need Linux. `npm test` and `make demo` run anywhere.')
+  await check('java', 'openssl', ...more)
+}
 
 /** Starts the cluster, loads the images and installs the chart. A failure leaves nothing running. */
-export async function up({ broker, images }: { broker: BrokerKind; images: Image[] }) {
+export async function up({ images, withKafka }: { images: Image[]; withKafka: boolean }) {
   if (isUp()) {
     if (await succeeds(inLab('exec'), 'kubectl', 'get', '--raw', '/readyz')) {
       throw new Error('A lab is already up. Run `make lab-down` first.')
     }
     await down()
   }
-  const name = process.platform === 'linux' && (await succeeds('docker', 'info')) ? 'kind' : 'namespaces'
+  const name = await clusterName()
   await CLUSTERS[name]!.prepare()
-  if (broker === 'kafka') await ensureJava()
+  if (withKafka) await ensureJava()
   await rm(inLab('logs'), { recursive: true, force: true })
   await mkdir(LAB, { recursive: true })
   await writeFile(inLab('cluster'), name)
   try {
     say(`starting a cluster (${name})`)
     const address = await cluster().up()
-    await together(startBroker(broker, address), ...images.map(addImage))
+    await writeFile(inLab('values.json'), JSON.stringify(withKafka ? awsValues(address) : {}))
+    await together(withKafka && startBroker(address), ...images.map(addImage))
     const ready = ['wait', '--for=condition=Ready', '--timeout=5s', ...NODES.map((node) => `node/${node}`)]
     await waitFor('the nodes', () => succeeds(inLab('exec'), 'kubectl', ...ready))
     await installChart()
@@ -58,20 +71,22 @@ export async function down() {
   if (!isUp()) return
   say('taking the lab down')
   if (existsSync(inLab('kafka', 'layout.json'))) await labKafka().stop()
-  await labCoordinator().stop()
   await cluster().down()
   const leftovers = (await readdir(LAB)).filter((name) => !KEPT.includes(name))
   await Promise.all(leftovers.map((name) => rm(inLab(name), { recursive: true, force: true })))
 }
 
-async function startBroker(broker: BrokerKind, address: string) {
-  if (broker === 'kafka') {
-    say('starting Apache Kafka')
-    await startKafka({ dir: inLab('kafka'), host: address, port: 9092, wrapper: [inLab('exec')], detached: true })
-  } else {
-    say('starting the bundled coordinator')
-    await labCoordinator().start(address, 9092, { detached: true })
-  }
+export const STS_PORT = 19_099
+
+/** The operator's AWS is a stand-in that a test may start on the machine, as is its MSK. */
+const awsValues = (address: string) => ({
+  mskHosts: [address],
+  env: Object.entries(awsEnvironment(`http://${address}:${STS_PORT}`)).map(([name, value]) => ({ name, value })),
+})
+
+async function startBroker(address: string) {
+  say('starting Apache Kafka')
+  await startKafka({ dir: inLab('kafka'), host: address, port: 9092, wrapper: [inLab('exec')], detached: true })
   const metadata = { name: 'kafka', namespace: 'kafka', labels: { 'kubernetes.io/service-name': 'kafka' } }
   const ports = [{ name: 'plaintext', port: 9092 }]
   const slice = { addressType: 'IPv4', endpoints: [{ addresses: [address] }], ports }
@@ -107,7 +122,7 @@ export async function installChart(...options: string[]) {
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'seatkeeper', labels } })
   await run({ input })`${inLab('exec')} kubectl apply -f -`
   await run({ cwd: ROOT })`${inLab('exec')} helm upgrade --install seatkeeper charts/seatkeeper --namespace seatkeeper
-    --values test/lab/values.yaml --wait --timeout 3m ${options}`
+    --values test/lab/values.yaml --values ${inLab('values.json')} --wait --timeout 3m ${options}`
   await waitFor('the webhook', webhookAnswers)
 }
 

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { execa } from 'execa'
 import { describe, expect, test } from 'vitest'
 import manifest from '../../package.json' with { type: 'json' }
+import { fromConda } from '../lab/tools.ts'
 import { documents, ofKind, render, template } from '../support/chart.ts'
 
 const everything = {
@@ -19,6 +21,11 @@ const everything = {
   sidecar: { pullSecrets: ['one', 'two'], resources: { limits: { memory: '99Mi' } } },
   rbac: { secretNames: ['kafka'], podLogs: true },
   channel: { port: 7443 },
+  hostNetwork: true,
+  httpPort: 10251,
+  serviceAccount: { annotations: { 'eks.amazonaws.com/role-arn': 'arn' } },
+  allowedAddresses: ['169.254.171.0/24', 'fe80::/64'],
+  mskHosts: ['.kafka.example.com'],
   webhook: { port: 10250, certManager: { enabled: true } },
   networkPolicy: { enabled: true, metricsFrom: [{ podSelector: {} }], egress: [{ ports: [{ port: 443 }] }] },
   monitoring: {
@@ -63,6 +70,23 @@ describe.each([
     expect(first).toBe(second)
     expect(ofKind(objects, 'Secret')).toEqual([])
     expect(ofKind(objects, 'MutatingWebhookConfiguration')[0].webhooks[0].clientConfig).not.toHaveProperty('caBundle')
+  })
+
+  test('Helm 3 renders the same objects as Helm 4', async () => {
+    const helm = join(await fromConda(['kubernetes-helm=3.19']), 'bin', 'helm')
+    const { stdout } = await execa({
+      input: JSON.stringify(values),
+    })`${helm} template seatkeeper charts/seatkeeper --namespace seatkeeper --values -`
+    const sorted = (all) => all.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1))
+    expect(sorted(documents(stdout))).toEqual(sorted(objects))
+  })
+
+  test('its pods go to Linux nodes, and AKS leaves its webhook alone', () => {
+    for (const kind of ['Deployment', 'Job'])
+      expect(podOf(objects, kind).spec.nodeSelector).toEqual({ 'kubernetes.io/os': 'linux' })
+    expect(
+      ofKind(objects, 'MutatingWebhookConfiguration')[0].metadata.annotations['admissions.enforcer/disabled'],
+    ).toBe('true')
   })
 
   test.each(['Deployment', 'Job'])('the %s is restricted, read-only and bounded in memory', (kind) => {
@@ -165,7 +189,7 @@ test('the image, its pull secrets and the resources reach the operator and the s
   const image = `registry.example:5000/team/seatkeeper:7@${everything.image.digest}`
   expect(podOf(full).spec).toMatchObject({
     imagePullSecrets: [{ name: 'pull' }],
-    containers: [{ image, env: [{ name: 'SIDECAR_IMAGE', value: image }, ...everything.env] }],
+    containers: [{ image, env: [{ name: 'SIDECAR_IMAGE', value: image }, { name: 'POD_NAME' }, ...everything.env] }],
   })
   expect(argsOf(full)).toEqual(
     expect.arrayContaining([
@@ -189,7 +213,7 @@ test("the webhook's port is kept out of a mesh and open in the network policy", 
     ingress: [
       { ports: [{ port: 10250 }] },
       { ports: [{ port: 7443 }] },
-      { ports: [{ port: 8080 }], from: [{ podSelector: {} }] },
+      { ports: [{ port: 10251 }], from: [{ podSelector: {} }] },
     ],
   })
 })
@@ -248,6 +272,18 @@ test('the longest release name still gives legal names, and two releases share o
   }
 })
 
+test("on the host's network it still resolves Services, and a replica makes way for its successor's ports", () => {
+  expect(podOf(full).spec).toMatchObject({ hostNetwork: true, dnsPolicy: 'ClusterFirstWithHostNet' })
+  expect(ofKind(full, 'Deployment')[0].spec.strategy.rollingUpdate).toEqual({ maxUnavailable: 1, maxSurge: 0 })
+  expect(argsOf(full)).toContain('--http-port=10251')
+  expect(podOf(plain).spec).not.toHaveProperty('hostNetwork')
+})
+
+test("the operator's AWS identity and its exceptions reach it", () => {
+  expect(ofKind(full, 'ServiceAccount')[0].metadata.annotations).toEqual(everything.serviceAccount.annotations)
+  expect(argsOf(full)).toEqual(expect.arrayContaining(['--allow-address=fe80::/64', '--msk-host=.kafka.example.com']))
+})
+
 test('a single replica gets no disruption budget', async () => {
   expect(ofKind(await render({ replicas: 1 }), 'PodDisruptionBudget')).toEqual([])
 })
@@ -261,6 +297,7 @@ test.each([
   ['repository', { image: { repository: 'seatkeeper:1' } }],
   ['port', { webhook: { port: 8080 } }],
   ['channel.port', { webhook: { port: 9444 } }],
+  ['allowedAddresses', { allowedAddresses: ['169.254.171.1'] }],
   ['memory', { sidecar: { resources: { limits: { memory: '64MB' } } } }],
 ])('a bad %s is refused by name', async (field, values) => {
   await expect(template(values)).rejects.toMatchObject({ stderr: expect.stringContaining(field) })

@@ -5,6 +5,8 @@ import { expect, test } from 'vitest'
 import manifest from '../../package.json' with { type: 'json' }
 import { scratch } from '../support/scratch.ts'
 
+const AS_OLDEST_NODE = `Object.defineProperty(process, 'version', { value: 'v${manifest.engines.node.slice(2)}.0' })`
+
 /** The working tree without what git ignores. Packing rebuilds dist/, which other tests are running. */
 async function copyOfSource() {
   const directory = scratch()
@@ -51,4 +53,14 @@ test('a git URL builds and runs', async () => {
   await git`git add --all`
   await git`git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit --message=test`
   await installAndRun(`git+file://${cwd}`)
+})
+
+test('every dependency admits the oldest Node that we do, so that installing prints no engine warning', async () => {
+  const cwd = scratch()
+  for (const file of ['package.json', 'package-lock.json']) cpSync(file, join(cwd, file))
+  const npm = execa({
+    cwd,
+    env: { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(AS_OLDEST_NODE)}` },
+  })
+  expect((await npm`npm ci --dry-run --ignore-scripts --offline`).stderr).not.toContain('EBADENGINE')
 })

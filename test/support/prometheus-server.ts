@@ -5,16 +5,25 @@ import { freePort } from '../lab/kafka/ports.ts'
 import { installPrometheus } from './prometheus.ts'
 
 /** The targets that the Prometheus Operator finds for a PodMonitor among these pods. */
-function targetsOf({ spec }, pods: any[]) {
+function targetsOf({ spec }, pods: any[], proxyPort: number) {
   const selected = ({ metadata }) =>
     Object.entries(spec.selector.matchLabels).every(([label, value]) => metadata.labels[label] === value)
-  return pods.filter(selected).map(({ metadata, spec: { containers, initContainers = [] }, status }) => ({
-    labels: { namespace: metadata.namespace, pod: metadata.name },
-    targets: [...containers, ...initContainers]
-      .flatMap(({ ports = [] }) => ports)
-      .filter(({ name }) => name === spec.podMetricsEndpoints[0].port)
-      .map(({ containerPort }) => `${status.podIP}:${containerPort}`),
-  }))
+  return pods
+    .filter(selected)
+    .flatMap(({ metadata: { namespace, name: pod }, spec: { containers, initContainers = [] } }) =>
+      [...containers, ...initContainers]
+        .flatMap(({ ports = [] }) => ports)
+        .filter(({ name }) => name === spec.podMetricsEndpoints[0].port)
+        .map(({ containerPort }) => ({
+          labels: {
+            namespace,
+            pod,
+            instance: pod,
+            __metrics_path__: `/api/v1/namespaces/${namespace}/pods/${pod}:${containerPort}/proxy/metrics`,
+          },
+          targets: [`127.0.0.1:${proxyPort}`],
+        })),
+    )
 }
 
 /** Runs Prometheus on loopback with a job for each PodMonitor and the rules of a PrometheusRule. */
@@ -39,8 +48,9 @@ export async function startPrometheus(cwd: string, monitors: any[], rules: any) 
     --config.file=prometheus.yml --storage.tsdb.path=data --web.listen-address=${address}`
 
   return {
-    discover(pods: any[]) {
-      for (const monitor of monitors) write(`${monitor.metadata.name}.json`, targetsOf(monitor, pods))
+    /** They are scraped through a proxy to the API server. */
+    discover(pods: any[], proxyPort: number) {
+      for (const monitor of monitors) write(`${monitor.metadata.name}.json`, targetsOf(monitor, pods, proxyPort))
     },
 
     async ask(path: string, parameters = {}) {

@@ -19,7 +19,7 @@ export interface CheckResult {
   detail: string
 }
 
-export const checks = ['restart', 'duplicate', 'hold', 'removal', 'expiry'] as const
+export const checks = ['restart', 'duplicate', 'hold', 'removal', 'expiry', 'timeout'] as const
 export const instanceIds = { witness: 'witness', subject: 'subject' }
 
 function demand(condition: boolean, otherwise: string): void {
@@ -57,12 +57,16 @@ export async function* runChecks(trial: Trial): AsyncGenerator<CheckResult> {
   yield await hold(trial, second)
   yield await removal(trial, witness, first, second)
   yield await expiry(trial, witness)
+  yield await newTimeout(trial, witness)
 }
 
 async function hold({ cluster, groupId }: Trial, member: ScratchMember): Promise<CheckResult> {
   const found = await cluster.generation(groupId, member, 0)
   if (found === member.generation && (await cluster.heartbeat(groupId, member, found)) === 'done') {
     return passed('hold', 'The generation was found from outside, and a heartbeat for a member was accepted.')
+  }
+  if (found === 'unsupported' && (await cluster.heartbeat(groupId, member, undefined)) === 'done') {
+    return passed('hold', 'Heartbeats found the generation, and one was accepted. Rebalance counts are a lower bound.')
   }
   const detail = 'The operator cannot hold seats here. Only the session timeout protects a restart.'
   return { check: 'hold', result: 'unsupported', detail }
@@ -84,21 +88,42 @@ async function removal(
   return passed('removal', "A stale member id removed nobody; the holder's started a rebalance at once.")
 }
 
-/** The session starts between `sent` and `answered`. Each bound is judged so that a slow network cannot fail it. */
-async function expiry(trial: Trial, witness: ScratchMember): Promise<CheckResult> {
-  const { shortTimeoutMs: timeout } = trial
-  const silent = new ScratchMember(trial, instanceIds.subject, timeout)
-  await attended(witness, silent.enter())
+/**
+ * How long a member lasts after one heartbeat, unless it outlives the short timeout. The session starts between `sent`
+ * and `answered`. Each bound is judged so that a slow network cannot fail it.
+ */
+async function lifetimeOf(silent: ScratchMember, witness: ScratchMember, trial: Trial): Promise<number | undefined> {
   const sent = performance.now()
   demand((await silent.heartbeat()) === 'NONE', "A new member's first heartbeat was refused.")
   const answered = performance.now()
   for (let asked = answered; (await witness.heartbeat()) === 'NONE'; asked = performance.now()) {
-    demand(asked - answered < timeout + latenessMs, `A silent member outlived its timeout of ${seconds(timeout)}.`)
+    if (asked - answered >= trial.shortTimeoutMs + latenessMs) return undefined
     await sleep(pollMs)
   }
-  const took = performance.now() - sent
+  return performance.now() - sent
+}
+
+async function expiry(trial: Trial, witness: ScratchMember): Promise<CheckResult> {
+  const { shortTimeoutMs: timeout } = trial
+  const silent = new ScratchMember(trial, instanceIds.subject, timeout)
+  await attended(witness, silent.enter())
+  const took = await lifetimeOf(silent, witness, trial)
+  if (took === undefined) throw new Deviation(`A silent member outlived its timeout of ${seconds(timeout)}.`)
   const detail = `A silent member expired after ${seconds(took)}, with a timeout of ${seconds(timeout)}.`
   demand(took > timeout - pollMs, detail)
   demand((await silent.heartbeat()) === 'UNKNOWN_MEMBER_ID', 'The group rebalanced but kept its silent member.')
   return passed('expiry', detail)
+}
+
+async function newTimeout(trial: Trial, witness: ScratchMember): Promise<CheckResult> {
+  const [first, second] = [trial.longTimeoutMs, trial.shortTimeoutMs].map(
+    (ms) => new ScratchMember(trial, instanceIds.subject, ms),
+  ) as [ScratchMember, ScratchMember]
+  await witness.enter()
+  await attended(witness, first.enter())
+  await attended(witness, second.enter())
+  if ((await lifetimeOf(second, witness, trial)) !== undefined)
+    return passed('timeout', "A restarted member's new timeout took effect.")
+  const detail = 'A restarted member keeps its first timeout, so sizing has no effect. Kafka 3.3.2 mends that.'
+  return { check: 'timeout', result: 'unsupported', detail }
 }

@@ -31,8 +31,8 @@ export async function verifyBroker({
   try {
     const { minMs, maxMs } = (await cluster.timeoutBounds('Classic')) ?? usualBounds
     const shortTimeoutMs = sessionTimeoutMs ?? Math.min(Math.max(minMs, usualBounds.minMs), maxMs)
-    const longTimeoutMs = Math.min(Math.max(shortTimeoutMs, deadlineMs), maxMs)
-    progress(`Using the scratch group ${groupId}. One check waits for a timeout of ${shortTimeoutMs / 1000} s.`)
+    const longTimeoutMs = Math.min(Math.max(2 * shortTimeoutMs, deadlineMs), maxMs)
+    progress(`Using the scratch group ${groupId}. Two checks wait for a timeout of ${shortTimeoutMs / 1000} s.`)
     return await resultsOf({
       cluster,
       brokers,

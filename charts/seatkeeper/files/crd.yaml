@@ -127,6 +127,7 @@ spec:
                             - SCRAM-SHA-256
                             - SCRAM-SHA-512
                             - OAUTHBEARER
+                            - AWS_MSK_IAM
                           description: The SASL mechanism.
                         username:
                           type: string
@@ -142,17 +143,42 @@ spec:
                           type: string
                           maxLength: 1024
                           description: "For OAUTHBEARER: the scope to ask for."
+                        extensions:
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 1024
+                            pattern: ^[ -~]+$
+                          maxProperties: 16
+                          description: "For OAUTHBEARER: SASL extensions by name, such as Confluent Cloud's logicalCluster and identityPoolId."
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[A-Za-z]+$') && name != 'auth')
+                              message: a name may hold only letters, and may not be auth
+                        roleArn:
+                          type: string
+                          maxLength: 2048
+                          pattern: ^arn:aws[a-z-]*:iam::\d{12}:role\/[\w+=,.@/-]+$
+                          description: "For AWS_MSK_IAM: the role that the operator assumes, with the external id seatkeeper/NAMESPACE."
+                        region:
+                          type: string
+                          maxLength: 32
+                          pattern: ^[a-z]{2}(-[a-z]+){1,2}-\d$
+                          description: "For AWS_MSK_IAM: the cluster's region. By default the one in the first broker's name."
                       required:
                         - mechanism
                       description: How the operator authenticates. The password or client secret comes from secretName.
                       x-kubernetes-validations:
                         - rule: (self.mechanism == 'OAUTHBEARER') == has(self.tokenEndpoint)
                           message: set tokenEndpoint if the mechanism is OAUTHBEARER, and only then
+                        - rule: "!has(self.extensions) || self.mechanism == 'OAUTHBEARER'"
+                          message: extensions needs the mechanism OAUTHBEARER
+                        - rule: (self.mechanism == 'AWS_MSK_IAM') == has(self.roleArn)
+                          message: set roleArn if the mechanism is AWS_MSK_IAM, and only then
                   description: How to reach the Kafka cluster.
                   x-kubernetes-validations:
                     - rule: has(self.bootstrapServers) || has(self.secretName)
                       message: set bootstrapServers, or secretName to a Secret that has bootstrap.servers
-                    - rule: "!has(self.sasl) || has(self.secretName)"
+                    - rule: "!has(self.sasl) || has(self.sasl.roleArn) || has(self.secretName)"
                       message: sasl needs secretName, the Secret that holds the password
                 mode:
                   default: Env
@@ -485,7 +511,7 @@ spec:
                   format: int64
                 sessionTimeoutAssumed:
                   type: boolean
-                  description: That is what the apps were given. In Env mode Kafka does not show whether they use it.
+                  description: That is what the apps were given. Kafka does not show whether they use it in Env mode, nor whether a broker before 3.5 does.
                 unobservedSince:
                   type: string
                   description: Since when the group cannot be observed.

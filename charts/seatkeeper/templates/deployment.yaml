@@ -2,6 +2,8 @@
 {{- $port := toString .Values.webhook.port }}
 {{- $channel := and .Values.channel.enabled (toString .Values.channel.port) }}
 {{- if eq (toString $channel) $port }}{{ fail "channel.port and webhook.port are the same. Change one of them." }}{{ end }}
+{{- $http := toString .Values.httpPort }}
+{{- if has $http (list $port (toString $channel)) }}{{ fail "httpPort is the same as webhook.port or channel.port. Change one of them." }}{{ end }}
 {{- $certManager := .Values.webhook.certManager.enabled -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -12,8 +14,9 @@ spec:
   strategy:
     type: RollingUpdate
     rollingUpdate:
-      maxUnavailable: 0
-      maxSurge: 1
+      {{- /* On the host's network a new pod needs a node whose ports are free. */}}
+      maxUnavailable: {{ ternary 1 0 .Values.hostNetwork }}
+      maxSurge: {{ ternary 0 1 .Values.hostNetwork }}
   selector:
     matchLabels:
       {{- include "seatkeeper.selector" . | nindent 6 }}
@@ -28,6 +31,10 @@ spec:
     spec:
       serviceAccountName: {{ $name }}
       {{- include "seatkeeper.pod" . | nindent 6 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       topologySpreadConstraints:
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
         - topologyKey: {{ . }}
@@ -44,6 +51,11 @@ spec:
             # A value of its own, where Kustomize and admission policies can rewrite it.
             - name: SIDECAR_IMAGE
               value: {{ include "seatkeeper.image" . | quote }}
+            {{- if .Values.hostNetwork }}
+            # The host name is now the node's, which need not be unique.
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            {{- end }}
             {{- with .Values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -53,7 +65,7 @@ spec:
             - --namespace={{ .Release.Namespace }}
             - --webhook-name={{ $name }}
             - --webhook-port={{ $port }}
-            - --http-port=8080
+            - --http-port={{ $http }}
             {{- with $channel }}
             - --channel-port={{ . }}
             {{- end }}
@@ -67,6 +79,12 @@ spec:
             {{- range .Values.sidecar.pullSecrets }}
             - --sidecar-pull-secret={{ . }}
             {{- end }}
+            {{- range .Values.allowedAddresses }}
+            - {{ print "--allow-address=" . | quote }}
+            {{- end }}
+            {{- range .Values.mskHosts }}
+            - --msk-host={{ . }}
+            {{- end }}
             {{- with .Values.clusterName }}
             - --cluster-name={{ . }}
             {{- end }}
@@ -78,7 +96,7 @@ spec:
             {{- end }}
           ports:
             - {name: webhook, containerPort: {{ $port }}, protocol: TCP}
-            - {name: http, containerPort: 8080, protocol: TCP}
+            - {name: http, containerPort: {{ $http }}, protocol: TCP}
             {{- with $channel }}
             - {name: channel, containerPort: {{ . }}, protocol: TCP}
             {{- end }}

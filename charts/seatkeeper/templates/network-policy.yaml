@@ -30,7 +30,7 @@ spec:
         {{- end }}
     {{- end }}
     - ports:
-        - {port: 8080, protocol: TCP}
+        - {port: {{ .Values.httpPort }}, protocol: TCP}
       {{- with $policy.metricsFrom }}
       from:
         {{- toYaml . | nindent 8 }}

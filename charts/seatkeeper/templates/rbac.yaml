@@ -96,6 +96,10 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "seatkeeper.metadata" . | nindent 2 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
 {{- include "seatkeeper.grantWatched" (dict "root" . "account" $name "name" $name "rules" (include "seatkeeper.rules.watched" .)) }}
 {{- include "seatkeeper.grant" (dict "root" . "account" $name "name" (print $name "-cluster") "rules" (include "seatkeeper.rules.cluster" .)) }}
 {{- include "seatkeeper.grant" (dict "root" . "account" $name "name" (print $name "-own") "rules" (include "seatkeeper.rules.own" .) "namespace" .Release.Namespace) }}

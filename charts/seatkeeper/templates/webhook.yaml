@@ -19,8 +19,10 @@ metadata:
   name: {{ $name }}
   labels:
     {{- include "seatkeeper.labels" . | nindent 4 }}
-  {{- if .Values.webhook.certManager.enabled }}
   annotations:
+    # AKS would otherwise rewrite the namespace selector, which shows as drift and makes upgrades conflict.
+    admissions.enforcer/disabled: "true"
+  {{- if .Values.webhook.certManager.enabled }}
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $name }}
   {{- end }}
 webhooks:

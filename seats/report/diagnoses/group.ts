@@ -64,6 +64,23 @@ function unownedFindings({ unowned }: Draft): Finding[] {
   return [{ reason: 'UnownedPartitions', severity, message: `No subscriber owns ${unowned.partitions}. ${sequel}` }]
 }
 
+/** A rebalance hides the generation for a moment, which changes nothing. */
+const isGenerationLost = ({ kafka: { generation }, last }: Observed): boolean =>
+  generation === 'exhausted' ||
+  (generation === 'unknown' && !!last?.diagnoses.some(({ reason }) => reason === 'HoldUnsupported'))
+
+function keptTimeoutFindings(
+  { sessionTimeoutMs, effectiveSessionTimeoutMs: keptMs }: Draft,
+  { kafka }: Observed,
+): Finding[] {
+  if (kafka.newTimeouts !== 'Ignored' || keptMs === undefined) return []
+  return warning(
+    keptMs < sessionTimeoutMs,
+    'BrokerKeepsTimeout',
+    `This broker keeps each member's first timeout, ${formatDuration(keptMs)}, where restarts call for ${formatDuration(sessionTimeoutMs)}. Planned restarts are still held. Upgrade to Kafka 3.3.2 or later.`,
+  )
+}
+
 /** What is wrong with the group as a whole. */
 export function groupFindings(draft: Draft, { foreign }: Group, world: Observed): Finding[] {
   const seated = draft.seats.filter(({ state }) => state === 'Seated').length
@@ -78,10 +95,11 @@ export function groupFindings(draft: Draft, { foreign }: Group, world: Observed)
       `${seated} pods share ${partitions} partitions, so some consume nothing. Scale down, or add partitions.`,
     ),
     ...warning(
-      !draft.rebalancesExact,
+      isGenerationLost(world),
       'HoldUnsupported',
-      "This broker's generation cannot be read safely, so seats are not held and the rebalance count is a lower bound. Let spec.sessionTimeout cover a whole restart.",
+      "The group's generation is too high to find, so seats are not held and the rebalance count is a lower bound. Set spec.mode to Proxy, whose sidecars tell it, or let spec.sessionTimeout cover a whole restart.",
     ),
+    ...keptTimeoutFindings(draft, world),
     ...about(
       foreign.map(({ instanceId, memberId }) => (instanceId ?? memberId).slice(0, 120)).sort(),
       'Warning',

@@ -3,7 +3,8 @@ import { Agent, request } from 'node:https'
 import { json, text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { kube, open, ref } from '../../e2e/harness/kube.ts'
-import { operatorPods, RELEASE } from '../../e2e/harness/operator.ts'
+import { RELEASE } from '../../e2e/harness/operator.ts'
+import { forwardPort } from '../../e2e/harness/port-forward.ts'
 import { until } from '../../e2e/harness/until.ts'
 import { percentile, REPEATS, save, shown, spreads } from '../results.ts'
 import { startBroker } from './broker.ts'
@@ -19,11 +20,14 @@ const WRITTEN =
 const run = `fleet-${Date.now().toString(36)}`
 const broker = await startBroker(process.env.LAB_ADDRESS!, PODS)
 const { holderIdentity } = (await kube.get(ref('Lease', RELEASE, RELEASE))).spec
-const leader = (await operatorPods()).find(({ metadata }) => metadata.name === holderIdentity).status.podIP
+const ended = new AbortController()
+const [httpPort, webhookPort] = await Promise.all(
+  [8080, 9443].map((port) => forwardPort(ref('Pod', RELEASE, holderIdentity), port, ended.signal)),
+)
 
 const total = (metrics: string, series: RegExp) =>
   metrics.split('\n').reduce((sum, line) => sum + (series.test(line) ? Number(line.split(' ').at(-1)) : 0), 0)
-const scrape = async () => (await fetch(`http://${leader}:8080/metrics`)).text()
+const scrape = async () => (await fetch(`http://127.0.0.1:${httpPort}/metrics`)).text()
 
 async function counters() {
   const own = await scrape()
@@ -58,14 +62,14 @@ async function atRest() {
   }
 }
 
-// The webhook is asked directly, at its pod's address, which its certificate does not name.
+// The webhook is asked at a forwarded port, so its certificate is for another name.
 const agent = new Agent({ keepAlive: true, rejectUnauthorized: false })
 async function timeAdmission(pod) {
   const body = JSON.stringify({ request: { uid: 'bench', namespace: pod.metadata.namespace, object: pod } })
   const askedAt = performance.now()
   const options = { agent, method: 'POST', headers: { 'content-type': 'application/json' } }
   const answer: any = await json(
-    await new Promise((resolve) => request(`https://${leader}:9443/inject`, options, resolve).end(body)),
+    await new Promise((resolve) => request(`https://127.0.0.1:${webhookPort}/inject`, options, resolve).end(body)),
   )
   if (!answer.response.patch) throw new Error('The webhook injected nothing.')
   return performance.now() - askedAt
@@ -122,4 +126,5 @@ for (const size of SIZES) {
   console.table(Object.fromEntries(Object.entries(sizes[size]).map(([name, figure]: any) => [name, shown(figure)])))
 }
 await broker.close()
+ended.abort()
 process.exit()

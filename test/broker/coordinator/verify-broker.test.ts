@@ -2,7 +2,7 @@ import { execaNode } from 'execa'
 import { test, vi } from 'vitest'
 import { serve } from '../../../coordinator/server/server.ts'
 import { faults, serverWith } from '../../conformance/faults.ts'
-import { sharedKafka, USERS } from '../../lab/kafka/index.ts'
+import { isKafkaSince, sharedKafka, USERS } from '../../lab/kafka/index.ts'
 import { cli } from '../../support/cli.ts'
 
 vi.setConfig({ maxConcurrency: 12 })
@@ -17,7 +17,7 @@ const fault = (name: string) => faults.find((each) => each.name === name)!
 test.concurrent('the bundled coordinator passes, and the scratch group is deleted', async ({ expect }) => {
   const server = await serve({ settings })
   const { exitCode, stdout } = await verify(`--broker=127.0.0.1:${server.port}`).finally(server.close)
-  expect([exitCode, stdout.match(/ passed /g)?.length, server.engine.groupIds.size], stdout).toEqual([0, 5, 0])
+  expect([exitCode, stdout.match(/ passed /g)?.length, server.engine.groupIds.size], stdout).toEqual([0, 6, 0])
 })
 
 test.concurrent.for([
@@ -52,17 +52,19 @@ function verifySecure(listener: string, args: string[], password = '') {
   })
 }
 
+const PASSING = isKafkaSince('3.3.2') ? 6 : 5
 const scram = (user: string) => ['--sasl-mechanism=SCRAM-SHA-512', `--sasl-username=${user}`]
 
 test.concurrent('Apache Kafka passes every check over TLS and SCRAM', async ({ expect }) => {
   const { exitCode, all } = await verifySecure('SASL_SSL', scram('app'), USERS.app)
-  expect([exitCode, all.match(/ passed /g)?.length], all).toEqual([0, 5])
+  expect([exitCode, all.match(/ passed /g)?.length], all).toEqual([0, PASSING])
+  expect(/timeout +unsupported .*first timeout/.test(all)).toBe(!isKafkaSince('3.3.2'))
 })
 
 test.concurrent('Apache Kafka passes every check with a client certificate', async ({ expect }) => {
   const { certFile, keyFile } = sharedKafka('secure').identity('app')
   const { exitCode, all } = await verifySecure('MTLS', [`--tls-cert=${certFile}`, `--tls-key=${keyFile}`])
-  expect([exitCode, all.match(/ passed /g)?.length], all).toEqual([0, 5])
+  expect([exitCode, all.match(/ passed /g)?.length], all).toEqual([0, PASSING])
 })
 
 test.concurrent('a missing permission is named, and is no verdict on the broker', async ({ expect }) => {

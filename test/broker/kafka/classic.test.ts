@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { deleteGroups, joinGroup } from '../../../protocol/apis/index.ts'
 import { ErrorCode } from '../../../protocol/error-codes.ts'
-import { loggedGeneration, rebalanceReasons } from '../../lab/kafka/index.ts'
+import { isKafkaSince, loggedGeneration, rebalanceReasons } from '../../lab/kafka/index.ts'
 import { stage } from './stage.ts'
 
 describe.concurrent('describing', () => {
@@ -17,7 +17,7 @@ describe.concurrent('describing', () => {
     const common = { clientId: 'seatkeeper', topics: [groupId] }
     expect(members).toContainEqual({ ...a.ids, ...common, assignment: { [groupId]: [0] }, generationHint: 1 })
     expect(members).toContainEqual({ ...b.ids, ...common, assignment: { [groupId]: [1] } })
-    expect((await cluster.staticMembers())[groupId]?.sort()).toEqual(['a', 'b'])
+    expect((await cluster.staticMembers()).get(groupId)?.sort()).toEqual(isKafkaSince('3.5') ? ['a', 'b'] : undefined)
   })
 
   test('calls a Connect group Other', async (context) => {
@@ -25,7 +25,12 @@ describe.concurrent('describing', () => {
     const join = { sessionTimeoutMs: 60_000, groupInstanceId: 'w', protocols: [{ name: 'sessioned' }] }
     await wire().send(joinGroup, { ...join, rebalanceTimeoutMs: 60_000, protocolType: 'connect' })
     expect(await cluster.describe(groupId)).toMatchObject({ protocol: 'Other', members: [] })
-    expect(await cluster.staticMembers()).not.toHaveProperty([groupId])
+    expect((await cluster.staticMembers()).has(groupId)).toBe(false)
+  })
+
+  test('tells what the release does with a new timeout', async (context) => {
+    const expected = isKafkaSince('3.5') ? 'Applied' : isKafkaSince('3.3') ? 'Unknown' : 'Ignored'
+    expect(await (await stage(context)).cluster.newTimeouts()).toBe(expected)
   })
 
   test('counts the partitions of topics that exist', async (context) => {
@@ -52,6 +57,17 @@ describe.concurrent('holding', () => {
     expect(kafka.rebalances(groupId)).toBe(1)
   })
 
+  test('finds the generation by itself where it is not given, also after a rebalance', async (context) => {
+    const { cluster, groupId, classic } = await stage(context)
+    const member = classic('a')
+    for (const rejoins of [20, 1]) {
+      for (let count = 0; count < rejoins; count++) await member.join()
+      await context.expect.poll(() => cluster.heartbeat(groupId, member.ids, undefined)).toBe('done')
+    }
+    await classic('a').join()
+    expect(await cluster.heartbeat(groupId, member.ids, undefined)).toBe('replaced')
+  })
+
   test('tells a stale generation, a rebalance and a member that is gone apart', async (context) => {
     const { cluster, groupId, classic } = await stage(context)
     const absent = await classic('a').join()
@@ -65,7 +81,7 @@ describe.concurrent('holding', () => {
   })
 })
 
-describe.concurrent('the generation probe', () => {
+describe.concurrent.runIf(isKafkaSince('2.5'))('the generation probe', () => {
   test("finds the broker log's generation from below, from itself and from above, and changes nothing", async (context) => {
     const { cluster, groupId, classic, kafka } = await stage(context)
     const member = classic('a')

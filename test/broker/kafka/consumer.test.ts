@@ -25,7 +25,7 @@ describe.concurrent('a KIP-848 group', () => {
         },
       ],
     })
-    expect((await cluster.staticMembers())[groupId]).toEqual(['a'])
+    expect((await cluster.staticMembers()).get(groupId)).toEqual(['a'])
   })
 
   test("lets a crashed member's successor in once the id is vacated, with no reassignment", async (context) => {

@@ -28,7 +28,7 @@ export async function stage(
   }
   const open = (settings?: Partial<ClusterSettings>, deadlines = PATIENT) =>
     closing(connect({ bootstrapServers: kafka.servers(), ...settings }, deadlines))
-  const wire = () => closing(new Wire(kafka, groupId))
+  const wire = () => closing(new Wire(kafka.servers(), groupId))
   const cluster = open()
   return {
     kafka,
@@ -51,18 +51,19 @@ export async function stage(
   }
 }
 
-class Wire {
+export class Wire {
   groupId: string
   brokers: Brokers
 
-  constructor(kafka: Kafka, groupId: string) {
+  constructor(bootstrapServers: string[], groupId: string) {
     this.groupId = groupId
-    this.brokers = new Brokers({ bootstrapServers: kafka.servers() }, PATIENT)
+    this.brokers = new Brokers({ bootstrapServers }, PATIENT)
   }
 
   send<A extends Api>(api: A, body: RequestInput<A>) {
     return this.brokers.coordinator(this.groupId, async (broker) => {
-      const answer = await broker.send(api, { groupId: this.groupId, ...(body as object) })
+      // Under its own name the connection insists on SyncGroup 5, which only the probe needs.
+      const answer = await broker.send({ ...api, name: 'A member' }, { groupId: this.groupId, ...(body as object) })
       const { errorCode } = answer as { errorCode: number }
       const moving = errorCode >= ErrorCode.COORDINATOR_LOAD_IN_PROGRESS && errorCode <= ErrorCode.NOT_COORDINATOR
       if (moving) accepted({ errorCode }, SETTING_UP)

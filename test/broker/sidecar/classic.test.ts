@@ -109,11 +109,11 @@ describe.concurrent('the classic protocol', () => {
   test("the sidecar's id replaces one that the client sets, and other groups keep theirs", async (t) => {
     const { name, sidecar, coordinator, instanceIds } = await scene(t, sharedKafka())
     const client = await coordinator((await sidecar('pod')).port)
-    await client.ask(apis.joinGroup, 9, { ...joinOf(name), groupInstanceId: 'mine' })
+    await client.ask(apis.joinGroup, 5, { ...joinOf(name), groupInstanceId: 'mine' })
     t.expect(await instanceIds()).toEqual(['pod'])
 
     const other = { ...joinOf(`${name}-other`), groupInstanceId: 'mine' }
-    const { memberId } = await client.ask(apis.joinGroup, 9, other)
+    const { memberId } = await client.ask(apis.joinGroup, 5, other)
     t.expect(memberId).toMatch(/^mine-/)
     await client.ask(apis.leaveGroup, 1, { groupId: other.groupId, memberId })
     t.expect((await client.ask(apis.describeGroups, 4, { groups: [other.groupId] })).groups[0]!.members).toEqual([])

@@ -43,10 +43,10 @@ test('a seat outlasts its coordinator, and a broker that returns at a new addres
   ] as const) {
     const client = await wire(port)
     const find = async () =>
-      (await client.ask(metadata, 12, { topics: [] })).brokers.find(({ nodeId }) => nodeId === moving!.id)
+      (await client.ask(metadata, 8, { topics: [] })).brokers.find(({ nodeId }) => nodeId === moving!.id)
     await t.expect.poll(find).toBeDefined()
     const returned = await wire((await find())!.port)
-    t.expect((await returned.ask(metadata, 12, { topics: [{ name }] })).clusterId).toBe(kafka.clusterId)
+    t.expect((await returned.ask(metadata, 8, { topics: [{ name }] })).clusterId).toBe(kafka.clusterId)
     t.expect(await get('/metrics')).toContain(`seatkeeper_sidecar_brokers ${addressesSeen}\n`)
   }
 })

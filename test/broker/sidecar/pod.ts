@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline'
 import kafkajs, { type ConsumerConfig, type KafkaConfig } from 'kafkajs'
 import type { TestContext } from 'vitest'
 import { consumerGroupDescribe, describeGroups, findCoordinator } from '../../../protocol/apis/index.ts'
-import type { Kafka } from '../../lab/kafka/index.ts'
+import { isKafkaSince, type Kafka } from '../../lab/kafka/index.ts'
 import { cli } from '../../support/cli.ts'
 import { WireClient } from '../../unit/sidecar/wire-client.ts'
 
@@ -75,7 +75,9 @@ export async function scene({ onTestFinished, expect }: TestContext, kafka: Kafk
   async function described() {
     const direct = await coordinator()
     const [classic] = (await direct.ask(describeGroups, 4, { groups: [name] })).groups
-    const [modern] = (await direct.ask(consumerGroupDescribe, 0, { groupIds: [name] })).groups
+    const [modern] = isKafkaSince('4.0')
+      ? (await direct.ask(consumerGroupDescribe, 0, { groupIds: [name] })).groups
+      : [{ members: [] }]
     await direct.close()
     return { classic: classic!, modern: modern! }
   }

@@ -90,7 +90,7 @@ describe.concurrent('secure brokers', () => {
       const { sessionLifetimeMs } = await client.ask(apis.saslAuthenticate, 1, { authBytes })
       sessionEnd ??= Date.now() + Number(sessionLifetimeMs)
       t.expect(sessionLifetimeMs).toBeGreaterThan(0n)
-      t.expect((await client.ask(apis.metadata, 12, { topics: [] })).brokers).toHaveLength(2)
+      t.expect((await client.ask(apis.metadata, 8, { topics: [] })).brokers).toHaveLength(2)
     }
   })
 

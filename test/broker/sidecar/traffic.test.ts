@@ -3,7 +3,7 @@ import kafkajs from 'kafkajs'
 import { describe, test } from 'vitest'
 import * as apis from '../../../protocol/apis/index.ts'
 import { decodeResponse } from '../../../protocol/messages.ts'
-import { sharedKafka } from '../../lab/kafka/index.ts'
+import { isKafkaSince, sharedKafka } from '../../lab/kafka/index.ts'
 import { numbered, portOf, scene } from './pod.ts'
 
 const createPartitioner = kafkajs.Partitioners.DefaultPartitioner
@@ -23,12 +23,15 @@ describe.concurrent('traffic that is not about membership', () => {
     const app = await consumer(client)
     await send(numbered('v', 8), client)
     await t.expect.poll(() => app.values.length).toBe(8)
-    const { brokers } = await (await wire(proxy.port)).ask(apis.describeCluster, 1, {})
+    const asking = await wire(proxy.port)
+    const { brokers } = await (isKafkaSince('3.7')
+      ? asking.ask(apis.describeCluster, 1, {})
+      : asking.ask(apis.metadata, 8, {}))
     t.expect([...dialled].sort()).toEqual([proxy.port, ...brokers.map(({ port }) => port)].sort())
     t.expect(kafka.servers().filter((address) => dialled.has(portOf(address)))).toEqual([])
   })
 
-  test('the leader that a refused Produce names is a loopback port too', async (t) => {
+  test.runIf(isKafkaSince('3.8'))('the leader that a refused Produce names is a loopback port too', async (t) => {
     const { name, sidecar, wire } = await scene(t, sharedKafka('secure'), 1)
     const bootstrap = await wire((await sidecar('pod')).port)
     const { brokers, topics } = await bootstrap.ask(apis.metadata, 12, { topics: [{ name }] })
@@ -44,7 +47,7 @@ describe.concurrent('traffic that is not about membership', () => {
     await t.expect.poll(async () => (await wrong.ask(apis.produce, 11, request)).nodeEndpoints).toEqual([leader])
   })
 
-  test('DescribeQuorum names the controllers by loopback ports', async (t) => {
+  test.runIf(isKafkaSince('3.9'))('DescribeQuorum names the controllers by loopback ports', async (t) => {
     const kafka = sharedKafka()
     const { sidecar, wire } = await scene(t, kafka, 1)
     const request = { topics: [{ topicName: '__cluster_metadata', partitions: [{ partitionIndex: 0 }] }] }
@@ -112,23 +115,26 @@ describe.concurrent('traffic that is not about membership', () => {
     t.expect(responses.map(({ errorCode }) => errorCode)).toEqual([0, 0, 0])
   })
 
-  test('it offers what the broker offers, but for versions with addresses that it does not rewrite', async (t) => {
-    const kafka = sharedKafka()
-    const { sidecar, wire } = await scene(t, kafka, 1)
-    const [direct, proxied] = [await wire(portOf(kafka.bootstrap)), await wire((await sidecar('pod')).port)]
-    const hello = { clientSoftwareName: 'test', clientSoftwareVersion: '1' }
-    const offer = await direct.ask(apis.apiVersions, 4, hello)
-    const caps = { [apis.fetch.key]: { maxVersion: 15 } }
-    const narrowed = await proxied.ask(apis.apiVersions, 4, hello)
-    t.expect(narrowed.apiKeys).toEqual(offer.apiKeys.map((range) => ({ ...range, ...caps[range.apiKey] })))
-    t.expect(narrowed.finalizedFeatures).toEqual(offer.finalizedFeatures)
+  test.runIf(isKafkaSince('4.4'))(
+    'it offers what the broker offers, but for versions with addresses that it does not rewrite',
+    async (t) => {
+      const kafka = sharedKafka()
+      const { sidecar, wire } = await scene(t, kafka, 1)
+      const [direct, proxied] = [await wire(portOf(kafka.bootstrap)), await wire((await sidecar('pod')).port)]
+      const hello = { clientSoftwareName: 'test', clientSoftwareVersion: '1' }
+      const offer = await direct.ask(apis.apiVersions, 4, hello)
+      const caps = { [apis.fetch.key]: { maxVersion: 15 } }
+      const narrowed = await proxied.ask(apis.apiVersions, 4, hello)
+      t.expect(narrowed.apiKeys).toEqual(offer.apiKeys.map((range) => ({ ...range, ...caps[range.apiKey] })))
+      t.expect(narrowed.finalizedFeatures).toEqual(offer.finalizedFeatures)
 
-    const tooNew = proxied.encode(apis.apiVersions, 4, hello)
-    tooNew.writeInt16BE(99, 6)
-    for (const client of [direct, proxied]) {
-      client.socket.write(tooNew)
-      const refusal = { errorCode: 35, apiKeys: [{ apiKey: 18, minVersion: 0, maxVersion: 5 }] }
-      t.expect(decodeResponse(apis.apiVersions, 0, await client.next()).body).toMatchObject(refusal)
-    }
-  })
+      const tooNew = proxied.encode(apis.apiVersions, 4, hello)
+      tooNew.writeInt16BE(99, 6)
+      for (const client of [direct, proxied]) {
+        client.socket.write(tooNew)
+        const refusal = { errorCode: 35, apiKeys: [{ apiKey: 18, minVersion: 0, maxVersion: 5 }] }
+        t.expect(decodeResponse(apis.apiVersions, 0, await client.next()).body).toMatchObject(refusal)
+      }
+    },
+  )
 })

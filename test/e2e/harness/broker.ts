@@ -24,7 +24,7 @@ export class Group {
   constructor(kafka: Kafka, id: string, signal: AbortSignal) {
     this.id = id
     this.#kafka = kafka
-    this.#cluster = connect({ bootstrapServers: kafka.servers() })
+    this.#cluster = (kafka as any).connect?.() ?? connect({ bootstrapServers: kafka.servers() })
     signal.addEventListener('abort', () => this.#cluster.close())
   }
 

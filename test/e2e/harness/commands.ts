@@ -9,7 +9,7 @@ export const seatkeeper = (...args: string[]) => execa('node', [cli, ...args], {
 export const withObjects = (...items: unknown[]) =>
   execa({ input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) })
 
-export const install = (tool: 'lua' | 'prometheus') =>
+export const install = (tool: 'lua' | 'prometheus' | 'older-kafka') =>
   execa({ cwd: ROOT })`${inLab('outside')} node --import tsx test/support/install-tools.ts ${tool}`
 
 /** The command of the matrix's librdkafka client. Building it takes the network, which the lab does not have. */

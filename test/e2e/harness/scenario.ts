@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { setMaxListeners } from 'node:events'
+import type { BrokerPod } from '../../demo/broker-pod.ts'
 import type { BundledCoordinator } from '../../lab/bundled-coordinator.ts'
 import type { Kafka } from '../../lab/kafka/index.ts'
 import { labKafka } from '../../lab/lab.ts'
@@ -14,7 +15,7 @@ import { until } from './until.ts'
 
 export interface Setting {
   /** By default the lab's. */
-  kafka?: Kafka | BundledCoordinator
+  kafka?: Kafka | BundledCoordinator | BrokerPod
   /** Set both to join another scenario's group. The topic is then not created. */
   groupId?: string
   topic?: string

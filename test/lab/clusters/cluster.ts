@@ -1,4 +1,5 @@
 import type { Image } from '../images/catalogue.ts'
+import type { Need } from '../needs.ts'
 
 /** The second node is tainted, so it runs only the pods that ask for it, and tests may cut it off. */
 export const NODES = ['seatkeeper-control-plane', 'seatkeeper-worker'] as const
@@ -6,11 +7,13 @@ export const SPARE_TAINT = { key: 'lab/spare', effect: 'NoSchedule' }
 
 /** One way to have a cluster. */
 export interface Cluster {
-  /** Installs what it lacks. Throws Unsupported where it cannot work. */
+  /** What the machine must have, since `prepare` cannot install it. */
+  needs(): Promise<Need[]>
+  /** Installs what it lacks. Throws where it cannot work. */
   prepare(): Promise<void>
   /** Writes .lab/kubeconfig and the scripts, and returns the address at which pods reach `.lab/exec` commands. */
   up(): Promise<string>
-  /** Safe after a failed `up`, and twice. */
+  /** Removes only what `up` made. Safe after a failed `up`, and twice. */
   down(): Promise<void>
   build(image: Image, archive: string): Promise<void>
   restartApiServer(): Promise<void>

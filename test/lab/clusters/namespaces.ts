@@ -7,14 +7,20 @@ import { execa } from 'execa'
 import { buildWithoutRegistry, pauseArchive } from '../images/buildah.ts'
 import { inLab, LAB } from '../places.ts'
 import { quote, run, succeeds, together, waitFor } from '../shell.ts'
-import { fromApt, fromConda, Unsupported } from '../tools.ts'
+import { fromApt, fromConda, isFromConda, Unsupported } from '../tools.ts'
 import { type Cluster, NODES } from './cluster.ts'
 import { writeScripts } from './scripts.ts'
-import { ADDRESS, CONTROL_PLANE, nodeAddress, SERVICE_RANGE, writeSettings } from './settings.ts'
+import { ADDRESS, CONTROL_PLANE, nodeAddress, POD_RANGES, SERVICE_RANGE, writeSettings } from './settings.ts'
 
 const KUBERNETES = ['server', 'node', 'client'].map((part) => `kubernetes-${part}=1.34.3`)
-const programs = async () => join(await fromConda([...KUBERNETES, 'kubernetes-helm=4', 'etcd', 'coredns']), 'bin')
+const PROGRAMS = [...KUBERNETES, 'kubernetes-helm=4', 'etcd', 'coredns']
+const programs = async () => join(await fromConda(PROGRAMS), 'bin')
 const NAMESPACES = ['--net', '--mount', '--pid', '--ipc', '--uts', '--fork', '--kill-child']
+
+/** The control plane shares its network with `.lab/exec`, so a group id tells who is to have no route to the pods. */
+const UNROUTED_GROUP = '7700'
+
+export const mayUnshare = async () => process.getuid?.() === 0 && succeeds('unshare', ...NAMESPACES, 'true')
 
 const pidOf = (name: string) => readFileSync(inLab(`${name}.pid`), 'utf8').trim()
 const inside = () => ['nsenter', '--target', pidOf('init'), '--all', '--wd']
@@ -68,10 +74,9 @@ async function removeControlGroups() {
 
 /** Kubernetes' own programs in Linux namespaces: for root on a machine with no container engine or registry. */
 export const namespaces: Cluster = {
+  needs: async () => (isFromConda(PROGRAMS) ? [] : ['micromamba']),
+
   async prepare() {
-    if (process.getuid?.() !== 0 || !(await succeeds('unshare', ...NAMESPACES, 'true'))) {
-      throw new Unsupported('A cluster needs Linux with either a Docker engine, or root and the right to unshare(1).')
-    }
     const sameName = ['containerd', 'runc', 'iptables', 'conntrack', 'catatonit', 'buildah', 'openssl']
     await together(
       programs(),
@@ -95,8 +100,11 @@ export const namespaces: Cluster = {
       address: ADDRESS,
       enter: `nsenter --target ${pidOf('init')} --net unshare --mount ${resolve}`,
       leave: `nsenter --target ${parent} --net --mount env --chdir "$PWD"`,
+      unrouted: `setpriv --regid ${UNROUTED_GROUP} --clear-groups`,
       onNode: `${inside().join(' ')} nsenter --target "$(cat ${quote(LAB)}/"$node.pid")" --net --mount`,
     })
+    await run`${inLab('exec')} iptables --append OUTPUT --destination ${POD_RANGES.join()} --match owner
+      --gid-owner ${UNROUTED_GROUP} --match conntrack --ctstate NEW --jump REJECT`
     await startPart('etcd')
     await startApiServer()
     await together(

@@ -3,17 +3,19 @@ import { quote, writeScript } from '../shell.ts'
 import { NODES } from './cluster.ts'
 
 interface Ways {
-  /** The directory with kubectl and helm. */
-  tools: string
+  /** The directory with kubectl and helm, unless they are on the PATH. */
+  tools?: string
   address: string
   /** Shell words that run what follows them in the lab's network, back in the machine's, and on the node in $node. */
   enter: string
   leave: string
   onNode: string
+  /** And with no route to pods or Services. */
+  unrouted: string
 }
 
-/** Writes the lab's public face: .lab/exec, .lab/outside, .lab/on-node and .lab/load. */
-export async function writeScripts({ tools, address, enter, leave, onNode }: Ways) {
+/** Writes the lab's public face: .lab/exec, .lab/unrouted, .lab/outside, .lab/on-node and .lab/load. */
+export async function writeScripts({ tools, address, enter, leave, onNode, unrouted }: Ways) {
   const variables = {
     KUBECONFIG: inLab('kubeconfig'),
     KUBECACHEDIR: inLab('kubectl-cache'),
@@ -22,7 +24,9 @@ export async function writeScripts({ tools, address, enter, leave, onNode }: Way
     LAB_ADDRESS: address,
   }
   const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${quote(value)}\n`)
-  await writeScript('exec', `${exports.join('')}export PATH=${quote(tools)}:"$PATH"\nexec ${enter} "$@"`)
+  if (tools) exports.push(`export PATH=${quote(tools)}:"$PATH"\n`)
+  await writeScript('exec', `${exports.join('')}exec ${enter} "$@"`)
+  await writeScript('unrouted', `exec ${quote(LAB)}/exec ${unrouted} "$@"`)
   await writeScript('outside', `exec ${leave} "$@"`)
   await writeScript('on-node', `node=$1\nshift\nexec ${onNode} "$@"`)
   const imports = NODES.map(

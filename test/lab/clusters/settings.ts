@@ -8,6 +8,7 @@ import { CONTROLLER_TUNING, KUBELET_TUNING, NODES, SPARE_TAINT } from './cluster
 /** These exist only inside the lab's network namespace. */
 export const ADDRESS = '10.77.0.1'
 export const SERVICE_RANGE = '10.96.0.0/16'
+export const POD_RANGES = NODES.map((_, index) => `10.77.${index + 1}.0/24`)
 export const nodeAddress = (index: number) => `10.77.0.${index + 1}`
 
 const flags = (values: Record<string, unknown>) => Object.entries(values).map(([name, value]) => `--${name}=${value}`)
@@ -28,7 +29,6 @@ export const CONTROL_PLANE = {
     'service-account-key-file': 'api.key',
     'service-account-signing-key-file': 'api.key',
     'kubelet-preferred-address-types': 'InternalIP',
-    'enable-priority-and-fairness': false,
   }),
   'kube-controller-manager': flags({ ...controller, ...CONTROLLER_TUNING, 'root-ca-file': 'api.crt' }),
   'kube-scheduler': flags(controller),
@@ -45,7 +45,7 @@ export const CONTROL_PLANE = {
 }
 
 function nodeFiles(name: string, index: number) {
-  const ipam = { type: 'host-local', subnet: `10.77.${index + 1}.0/24`, routes: [{ dst: '0.0.0.0/0' }] }
+  const ipam = { type: 'host-local', subnet: POD_RANGES[index], routes: [{ dst: '0.0.0.0/0' }] }
   return {
     [`${name}/cni/pods.conflist`]: {
       cniVersion: '1.0.0',

@@ -25,8 +25,9 @@ export const IMAGES = {
   },
 } satisfies Record<string, Image>
 
-/** Loaded only when a benchmark asks for them. */
+/** Loaded only when a benchmark or the demo asks for them. */
 export const MORE_IMAGES = {
+  kafka: { name: 'kafka', context: join(ROOT, 'test/demo/kafka'), bases: { BASE_IMAGE: 'java' }, maven: true },
   librdkafka: {
     name: 'librdkafka-consumer',
     context: join(ROOT, 'test/bench/spares/librdkafka'),

@@ -60,7 +60,8 @@ export class Broker {
 
     const deadline = Date.now() + START_DEADLINE_MS
     const written = () => readFileSync(logFile).subarray(from).toString()
-    while (!written().includes(`nodeId=${this.id}] Kafka Server started`)) {
+    const started = new RegExp(`nodeId=${this.id}] Kafka Server started|KafkaServer id=${this.id}] started`)
+    while (!started.test(written())) {
       if (child.exitCode !== null || child.signalCode !== null || Date.now() > deadline) {
         kill()
         throw new Error(`Broker ${this.id} did not start. ${logFile} ends:\n${written().slice(-4000)}`)

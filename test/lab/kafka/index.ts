@@ -1,6 +1,14 @@
 export { allow } from './acls.ts'
 export { createAuthority, issueCertificate } from './certificates.ts'
-export { ensureJava, JVM_FLAGS, KAFKA_VERSION, kafkaClasspath, mavenClasspath } from './jars.ts'
+export {
+  ensureJava,
+  isKafkaSince,
+  JVM_FLAGS,
+  KAFKA_VERSION,
+  kafkaClasspath,
+  mavenClasspath,
+  OLDER_KAFKA,
+} from './jars.ts'
 export { Kafka } from './kafka.ts'
 export { startKafka } from './launch.ts'
 export { countRebalances, expiries, loggedGeneration, rebalanceReasons } from './log.ts'

@@ -7,6 +7,12 @@ import { execa } from 'execa'
 
 export const KAFKA_VERSION = process.env.SEATKEEPER_KAFKA_VERSION ?? '4.4.0'
 
+/** The older release that `make test` runs too. */
+export const OLDER_KAFKA = process.env.SEATKEEPER_KAFKA_VERSION ?? '3.9.1'
+
+export const isKafkaSince = (release: string, version = KAFKA_VERSION) =>
+  version.localeCompare(release, 'en', { numeric: true }) >= 0
+
 /** A quick start and little CPU matter more here than peak speed. */
 export const JVM_FLAGS = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-Xshare:auto', '-XX:-UsePerfData']
 
@@ -15,7 +21,9 @@ const LOGGING = ['org.slf4j:slf4j-api:1.7.36', 'org.slf4j:slf4j-simple:1.7.36']
 
 /** The broker, the Java client and a logger that writes to stderr. */
 export function kafkaClasspath(version = KAFKA_VERSION) {
-  return mavenClasspath([...LOGGING, `org.apache.kafka:kafka_2.13:${version}`])
+  // Older releases leave it to their distribution to bring these.
+  const more = isKafkaSince('4.0', version) ? [] : ['org.slf4j:log4j-over-slf4j:1.7.36']
+  return mavenClasspath([...LOGGING, ...more, `org.apache.kafka:kafka_2.13:${version}`])
 }
 
 /** Resolves `group:artifact:version` coordinates with their dependencies, once. Several processes may ask at once. */
@@ -73,7 +81,7 @@ export function ensureJava() {
   return javaChecked
 }
 
-async function hasJava() {
+export async function hasJava() {
   if (!(await onPath('javac')) || !(await onPath('mvn'))) return false
   const { stderr } = await execa({ reject: false })`java -version`
   return Number(/version "(\d+)/.exec(stderr ?? '')?.[1]) >= 17

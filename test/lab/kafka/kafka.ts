@@ -9,20 +9,26 @@ import { countRebalances } from './log.ts'
 /** A cluster that `startKafka` made in `dir`, in this process or in another. */
 export class Kafka {
   dir: string
-  clusterId: string
-  /** The broker's jars, which include the Java client. */
+  #clusterId?: string
+  #stopZooKeeper?: () => unknown
   /** Every broker writes to this one file. */
   logFile: string
   brokers: Broker[]
   #temporary: boolean
 
-  constructor(dir: string) {
+  constructor(dir: string, stopZooKeeper?: () => unknown) {
     const layout = JSON.parse(readFileSync(join(dir, 'layout.json'), 'utf8'))
     this.dir = dir
-    this.clusterId = layout.clusterId
+    this.#clusterId = layout.clusterId
+    this.#stopZooKeeper = stopZooKeeper
     this.logFile = layout.logFile
     this.brokers = layout.brokers.map((broker: BrokerLayout) => new Broker(broker))
     this.#temporary = layout.temporary
+  }
+
+  /** With ZooKeeper the first broker chooses it. */
+  get clusterId() {
+    return this.#clusterId ?? /Cluster ID = (\S+)/.exec(readFileSync(this.logFile, 'utf8'))![1]!
   }
 
   /** Every broker's address on one listener. */
@@ -75,6 +81,7 @@ export class Kafka {
   /** Kills every broker. */
   async stop() {
     await Promise.all(this.brokers.map((broker) => broker.kill()))
+    this.#stopZooKeeper?.()
     if (this.#temporary) await rm(this.dir, { recursive: true, force: true })
   }
 }

@@ -4,11 +4,12 @@ import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { execa } from 'execa'
 import type { BrokerLayout } from './broker.ts'
-import { JVM_FLAGS, KAFKA_VERSION, kafkaClasspath } from './jars.ts'
+import { isKafkaSince, JVM_FLAGS, KAFKA_VERSION, kafkaClasspath } from './jars.ts'
 import { Kafka } from './kafka.ts'
 import { freePort } from './ports.ts'
 import { prepareSecurity, SCRAM_ARGUMENTS, SECURE_LISTENERS } from './security.ts'
 import { LOG_FLAGS, labSettings } from './settings.ts'
+import { startZooKeeper } from './zookeeper.ts'
 
 export interface KafkaOptions {
   /** With three or more, any one may be down. With fewer, broker 1 is the only controller. */
@@ -30,7 +31,7 @@ export interface KafkaOptions {
   config?: Record<string, string | number | boolean>
 }
 
-/** Starts Apache Kafka in KRaft mode, and resolves when every broker serves clients. */
+/** Starts Apache Kafka, from 3.5 on in KRaft mode, and resolves when every broker serves clients. */
 export async function startKafka(options: KafkaOptions = {}) {
   const { brokers = 1, version = KAFKA_VERSION, secure = false, host = '127.0.0.1', wrapper = [] } = options
   const { advertisedHost = host } = options
@@ -38,19 +39,22 @@ export async function startKafka(options: KafkaOptions = {}) {
   const dir = resolve(options.dir ?? (await mkdtemp(join(tmpdir(), 'seatkeeper-kafka-'))))
   await mkdir(dir, { recursive: true })
   const logFile = join(dir, 'kafka.log')
-  const java = ['java', ...JVM_FLAGS, '-Xms128m', '-Xmx768m', ...LOG_FLAGS, '-cp', classpath]
+  const java = ['java', ...JVM_FLAGS, '-Xms128m', '-Xmx768m', ...LOG_FLAGS, '-cp', `${classpath}:${dir}/tls`]
   // A leading dash would read as an option.
   const clusterId = Buffer.concat([Buffer.of(0x10), randomBytes(15)]).toString('base64url')
 
+  const zooKeeper = isKafkaSince('3.5', version) ? undefined : await startZooKeeper(java, dir, secure)
   const protocols = { PLAINTEXT: 'PLAINTEXT', CONTROLLER: 'PLAINTEXT', ...(secure && SECURE_LISTENERS) }
   const nodes = await assignPorts(brokers, Object.keys(protocols), options.port)
-  const voters = nodes.slice(0, brokers >= 3 ? 3 : 1)
+  const voters = zooKeeper ? [] : nodes.slice(0, brokers >= 3 ? 3 : 1)
   const bindHost = (listener: string) => (listener === 'CONTROLLER' ? '127.0.0.1' : host)
   const shared = {
     ...labSettings(brokers),
-    ...(secure && (await prepareSecurity(join(dir, 'tls'), [advertisedHost]))),
-    'controller.quorum.voters': voters.map(({ id, ports }) => `${id}@127.0.0.1:${ports.CONTROLLER}`),
-    'controller.listener.names': 'CONTROLLER',
+    ...(secure && (await prepareSecurity(join(dir, 'tls'), [advertisedHost], classpath))),
+    ...(zooKeeper?.settings ?? {
+      'controller.quorum.voters': voters.map(({ id, ports }) => `${id}@127.0.0.1:${ports.CONTROLLER}`),
+      'controller.listener.names': 'CONTROLLER',
+    }),
     'inter.broker.listener.name': 'PLAINTEXT',
     'listener.security.protocol.map': Object.entries(protocols).map((entry) => entry.join(':')),
   }
@@ -63,8 +67,9 @@ export async function startKafka(options: KafkaOptions = {}) {
     const configFile = join(dir, `broker-${id}.properties`)
     const settings = Object.entries({
       ...shared,
-      'node.id': id,
-      'process.roles': voters.includes(node) ? 'broker,controller' : 'broker',
+      ...(zooKeeper
+        ? { 'broker.id': id }
+        : { 'node.id': id, 'process.roles': voters.includes(node) ? 'broker,controller' : 'broker' }),
       'log.dirs': join(dir, `data-${id}`),
       listeners: boundPorts.map(([name, port]) => `${name}://${bindHost(name)}:${port}`),
       'advertised.listeners': Object.entries(listeners).map((entry) => entry.join('://')),
@@ -72,18 +77,18 @@ export async function startKafka(options: KafkaOptions = {}) {
     })
     await writeFile(configFile, settings.map(([name, value]) => `${name}=${value}\n`).join(''))
     const format = ['kafka.tools.StorageTool', 'format', '-t', clusterId, '-c', configFile]
-    await execa('java', [...java.slice(1), ...format, ...(secure ? SCRAM_ARGUMENTS : [])])
+    if (!zooKeeper) await execa('java', [...java.slice(1), ...format, ...(secure ? SCRAM_ARGUMENTS : [])])
     const command = [...wrapper, ...java, 'kafka.Kafka', configFile]
     const pidFile = join(dir, `broker-${id}.pid`)
     return { id, address: listeners.PLAINTEXT!, listeners, configFile, pidFile, logFile, command }
   }
 
-  const layout = { clusterId, logFile, temporary: !options.dir }
+  const layout = { clusterId: zooKeeper ? undefined : clusterId, logFile, temporary: !options.dir }
   await writeFile(
     join(dir, 'layout.json'),
     JSON.stringify({ ...layout, brokers: await Promise.all(nodes.map(prepare)) }),
   )
-  const kafka = new Kafka(dir)
+  const kafka = new Kafka(dir, zooKeeper?.stop)
   try {
     await Promise.all(kafka.brokers.map((broker) => broker.start({ detached: options.detached })))
   } catch (error) {

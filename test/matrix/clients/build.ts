@@ -100,4 +100,8 @@ export const sarama = () => go('sarama')
 
 export const kafkajs = async (): Promise<Command> => [process.execPath, here('node/kafkajs.js')]
 
-export const platformatic = async (): Promise<Command> => [process.execPath, here('node/platformatic.js')]
+/** Its dependencies ask for Node 22, so it is kept out of the project's own. */
+export async function platformatic(): Promise<Command> {
+  const directory = await built('platformatic', { platformatic: '.' }, ['npm', 'ci', '--ignore-scripts', '--no-audit'])
+  return [process.execPath, join(directory, 'client.js')]
+}

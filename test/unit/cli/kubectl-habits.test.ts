@@ -12,12 +12,12 @@ import { cli } from '../../support/cli.ts'
 import { scratch } from '../../support/scratch.ts'
 import { conditions, snapshot } from '../../support/snapshots.ts'
 
-function kubeconfig(server, context = 'east', cluster = {}) {
+function kubeconfig(server, context = 'east', cluster = {}, user: object = { token: 'token' }) {
   const file = join(scratch(), 'config')
   const config = {
     'current-context': context,
     clusters: [{ name: context, cluster: { server, 'insecure-skip-tls-verify': true, ...cluster } }],
-    users: [{ name: 'me', user: { token: 'token' } }],
+    users: [{ name: 'me', user }],
     contexts: [{ name: context, context: { cluster: context, user: 'me', namespace: 'shop' } }],
   }
   writeFileSync(file, JSON.stringify(config))
@@ -25,14 +25,17 @@ function kubeconfig(server, context = 'east', cluster = {}) {
 }
 
 /** Stands in for the API server, for a user who may not list pods. Returns a kubeconfig. */
-async function apiServer(answer: (url: string) => [code: number, body: unknown]) {
-  const server = createServer(({ url = '' }, response) => {
-    const [code, body] = url.includes('/pods') ? [403, { message: 'forbidden' }] : answer(url)
-    response.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify(body))
+async function apiServer(
+  answer: (url: string, headers) => [code: number, body: unknown, headers?: object],
+  user?: object,
+) {
+  const server = createServer(({ url = '', headers }, response) => {
+    const [code, body, more] = url.includes('/pods') ? [403, { message: 'forbidden' }] : answer(url, headers)
+    response.writeHead(code, { 'content-type': 'application/json', ...more }).end(JSON.stringify(body))
   }).listen(0, '127.0.0.1')
   onTestFinished(() => void server.close())
   await once(server, 'listening')
-  return kubeconfig(`http://127.0.0.1:${(server.address() as any).port}`)
+  return kubeconfig(`http://127.0.0.1:${(server.address() as any).port}`, 'east', {}, user)
 }
 
 const run = (file, ...args) => execa('node', [cli, ...args], { env: { KUBECONFIG: file }, reject: false })
@@ -128,4 +131,58 @@ test('--watch outlives an outage, prints the change, and puts no colour in a pip
 test('verify without a terminal needs --yes', async () => {
   const { exitCode, stderr } = await run(await apiServer(() => [200, snapshot().object]), 'verify', 'payments')
   expect({ exitCode, stderr }).toEqual({ exitCode: 1, stderr: expect.stringContaining('Pass --yes') })
+})
+
+test.for([
+  ['https://api.example.com', '', true],
+  ['https://api.example.com', 'other.com, example.com', false],
+  ['https://api.example.com:6443', 'api.example.com:6443', false],
+  ['https://api.example.com', '.example.com', false],
+  ['https://api.notexample.com', 'example.com', true],
+  ['https://10.1.2.3:6443', '10.0.0.0/8', false],
+  ['https://11.1.2.3:6443', '10.0.0.0/8,fd00::/8', true],
+  ['https://127.0.0.1:6443', '', false],
+  ['https://api.example.com', '*', false],
+] as const)('for %s with NO_PROXY=%s, HTTPS_PROXY is used: %s', ([server, NO_PROXY, used]) => {
+  const env = { HTTPS_PROXY: 'proxy.example:3128', NO_PROXY, KUBECONFIG: kubeconfig(server) }
+  expect(loadKubeconfig({}, env).getCurrentCluster()?.proxyUrl).toBe(used ? 'http://proxy.example:3128' : undefined)
+})
+
+const plugin = (script: string) => ({
+  exec: { apiVersion: 'client.authentication.k8s.io/v1', command: 'node', args: ['-e', script] },
+})
+
+test('a login plugin is run once, and what it says to the user is shown', async () => {
+  const tokens: string[] = []
+  const user = plugin(`console.error('Visit the login page.')
+    console.log(JSON.stringify({ status: { token: JSON.parse(process.env.KUBERNETES_EXEC_INFO).kind } }))`)
+  const file = await apiServer((_, { authorization }) => [tokens.push(authorization) && 200, snapshot().object], user)
+  expect(await run(file, 'status', 'payments')).toMatchObject({ exitCode: 0, stderr: 'Visit the login page.' })
+  expect(tokens).toEqual(['Bearer ExecCredential'])
+})
+
+test.for([
+  [
+    plugin('console.log("s3cret"); process.exit(3)'),
+    /^seatkeeper: .*node gave no credential \(exit code 3\)\. Log in again\.$/,
+  ],
+  [
+    { exec: { command: 'absent-plugin', installHint: 'Get it from your cloud.' } },
+    /absent-plugin cannot be run.*Get it from/,
+  ],
+] as const)('a login plugin that fails is named: %#', async ([user, message]) => {
+  const file = await apiServer(() => [200, snapshot().object], user)
+  expect(await run(file, 'status', 'payments')).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(message) })
+})
+
+test('a throttled request is repeated no sooner than the server asks, unless that is past its deadline', async () => {
+  const times: number[] = []
+  const throttling = (seconds: number) =>
+    apiServer(() =>
+      times.push(performance.now()) === 2 ? [200, snapshot().object] : [429, {}, { 'retry-after': seconds }],
+    )
+  await connect({ kubeconfig: await throttling(1) }).get('payments')
+  expect(times[1]! - times[0]!).toBeGreaterThanOrEqual(1000)
+  await expect(connect({ kubeconfig: await throttling(60) }).get('payments')).rejects.toThrow('429')
+  expect(times).toHaveLength(3)
 })

@@ -31,7 +31,7 @@ test('the operator can describe, hold, rebalance and release a classic group', a
   const [a, b] = await pair(stage)
   const seat = { memberId: b.memberId, instanceId: 'b' }
   expect((await cluster.describe(groupId)).members[1]).toMatchObject({ ...seat, assignment: { six: [1, 3, 5] } })
-  expect(await cluster.staticMembers()).toEqual({ [groupId]: ['a', 'b'] })
+  expect(await cluster.staticMembers()).toEqual(new Map([[groupId, ['a', 'b']]]))
   expect([await cluster.generation(groupId, seat, 0), await cluster.heartbeat(groupId, seat, 2)]).toEqual([2, 'done'])
   await cluster.rebalance(groupId)
   expect(await cluster.heartbeat(groupId, seat, 2)).toBe('rebalancing')

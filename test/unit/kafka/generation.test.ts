@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test, vi } from 'vitest'
+import { SEARCH_LIMITS } from '../../../kafka/generation.ts'
 import { guesses } from '../../../kafka/guesses.ts'
 import { ErrorCode } from '../../../protocol/error-codes.ts'
 import { clusterAt, scriptedBroker } from './scripted-broker.ts'
@@ -10,28 +11,72 @@ const at =
   (generation: number, hit: number = ErrorCode.INCONSISTENT_GROUP_PROTOCOL) =>
   ({ generationId }) => ({ errorCode: generationId === generation ? hit : ErrorCode.ILLEGAL_GENERATION })
 
-function cost(from: number, generationAfter: (tries: number) => number) {
+function cost(starts: number[], generationAfter: (tries: number) => number) {
   let tries = 0
-  for (const window of guesses(from)) {
+  for (const window of guesses(starts, SEARCH_LIMITS.guesses)) {
     for (const guess of window) if (guess === generationAfter(tries++)) return tries
   }
+  return -tries
 }
 
 describe('the order of guesses', () => {
-  test('reaches any generation at about twice the cost of knowing where to start', () => {
-    const generation = fc.nat(200_000)
-    const property = fc.property(generation, generation, (from, actual) => {
-      const distance = actual < from ? actual : actual - from
-      expect(cost(from, () => actual)).toBeLessThanOrEqual(2 * distance + 513)
+  test('reaches any generation at a small multiple of the cost of knowing where to start', () => {
+    const generation = fc.nat(100_000)
+    const property = fc.property(fc.array(generation, { maxLength: 3 }), generation, (starts, actual) => {
+      const distance = actual - Math.max(0, ...starts.filter((start) => start <= actual))
+      const tries = cost(starts, () => actual)
+      expect(tries).toBeGreaterThan(0)
+      expect(tries).toBeLessThanOrEqual((starts.length + 1) * Math.min(2 * distance + 1, distance + 512))
     })
     fc.assert(property, { seed: 1, numRuns: 30 })
-    expect(cost(0, () => 100_000)).toBe(100_001)
   })
 
-  test('catches a generation that keeps rising, and one that falls behind the search', () => {
-    expect(cost(0, (tries) => 1000 + Math.floor(tries / 10))).toBeLessThan(1200)
-    expect(cost(0, (tries) => (tries < 5000 ? 100_000 : 3))).toBeLessThan(300_000)
+  test('catches a generation that keeps rising', () => {
+    expect(cost([], (tries) => 1000 + Math.floor(tries / 10))).toSatisfy((tries) => tries > 1000 && tries < 1200)
   })
+
+  test('finds 300,000 from nothing and 76 million from a hint, and otherwise ends', () => {
+    expect(cost([], () => 300_000)).toBe(300_001)
+    expect(cost([76_131_636], () => 76_131_637)).toBe(3)
+    expect(-cost([], () => 76_131_637) - SEARCH_LIMITS.guesses).toSatisfy((over) => over >= 0 && over < 512)
+  })
+})
+
+describe.for([
+  ['SyncGroup', 'syncGroup', {}, at(76_131_637)],
+  ['Heartbeat', 'heartbeat', { syncGroup: 4 }, at(76_131_637, ErrorCode.NONE)],
+] as const)('a search by %s for a generation that is out of reach', ([, api, versions, answer]) => {
+  async function givenUp(limits: object) {
+    const broker = await scriptedBroker({ [api]: answer }, versions)
+    const cluster = clusterAt([broker.address], { limits: { ...SEARCH_LIMITS, ...limits } })
+    async function ask(...starts: number[]) {
+      const found = await cluster.generation('g', member, ...starts)
+      if (api === 'syncGroup') return found
+      const beat = await cluster.heartbeat('g', member, undefined)
+      return beat === 'done' ? 76_131_637 : found
+    }
+    await expect.poll(ask, { timeout: 40_000 }).toBe('exhausted')
+    return { ask, sent: () => broker.sent(api).length }
+  }
+
+  test('gives up after its guesses, is not repeated, and ends at once when a hint comes', async () => {
+    const { ask, sent } = await givenUp({ guesses: 2000 })
+    const spent = sent()
+    expect(spent).toBeLessThan(2600)
+    expect([await ask(), sent()]).toEqual(['exhausted', spent])
+    await expect.poll(() => ask(5_000_000), { timeout: 20_000 }).toBe('exhausted')
+    expect(await ask(76_131_630)).toBe(76_131_637)
+    expect(sent() - spent).toBeLessThan(500)
+  })
+
+  test('gives up when its time is over', async () => {
+    expect((await givenUp({ ms: 50 })).sent()).toBeLessThan(SEARCH_LIMITS.guesses / 10)
+  })
+})
+
+test('a heartbeat that a loading coordinator accepts unchecked holds nothing', async () => {
+  const broker = await scriptedBroker({}, { syncGroup: 4 })
+  expect(await clusterAt([broker.address]).heartbeat('g', member, undefined)).toBe('searching')
 })
 
 describe('the probe', () => {

@@ -20,8 +20,11 @@ export async function listen(serve: (socket: Socket) => void) {
   return { host: '127.0.0.1', port, address: `127.0.0.1:${port}` }
 }
 
-export function clusterAt(bootstrapServers: string[], { requestMs = 20_000, callMs = 40_000, ...settings } = {}) {
-  const cluster = connect({ bootstrapServers, ...settings }, { requestMs, callMs })
+export function clusterAt(
+  bootstrapServers: string[],
+  { requestMs = 20_000, callMs = 40_000, limits, ...settings }: any = {},
+) {
+  const cluster = connect({ bootstrapServers, ...settings }, { requestMs, callMs }, limits)
   onTestFinished(() => cluster.close())
   return cluster
 }

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { grant as askFor } from '../../../kafka/oauth.ts'
 import { Tokens } from '../../../kafka/token.ts'
 import { startTokenEndpoint } from '../../support/token-endpoint.ts'
 
@@ -8,7 +9,7 @@ async function tokensFrom(grant: () => object | undefined) {
   const endpoint = await startTokenEndpoint({ grant })
   onTestFinished(() => void endpoint.close())
   const client = { tokenEndpoint: `${endpoint.url}?key=hidden`, clientId: 'id', clientSecret: 'hidden' }
-  return new Tokens({ mechanism: 'OAUTHBEARER', ...client }, undefined, 30_000)
+  return new Tokens(() => askFor({ mechanism: 'OAUTHBEARER', ...client }, {}, 30_000))
 }
 
 test('a token is shared until four fifths of its life are over', async () => {

@@ -7,6 +7,7 @@ import { pino } from 'pino'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Metrics } from '../../../operator/metrics.ts'
 import { issue } from '../../../operator/webhook/certificates.ts'
+import { ownerFinder } from '../../../operator/webhook/owners.ts'
 import { serveWebhook } from '../../../operator/webhook/server.ts'
 import { keepTrust } from '../../../operator/webhook/trust.ts'
 import { freePort } from '../../lab/kafka/ports.ts'
@@ -20,7 +21,7 @@ test('a replica leaves it to the caller to close a connection, and still answers
   const agent = new Agent({ keepAlive: true, ca: pair.cert, servername: 'webhook' })
   async function ask() {
     const options = { agent, method: 'POST', headers: { 'content-type': 'application/json' } }
-    const review = JSON.stringify({ request: { uid: 'u', namespace: 'shop', object: {} } })
+    const review = JSON.stringify({ request: { uid: 'u', namespace: 'shop', object: { metadata: {} } } })
     const answer: any = await new Promise((resolve, reject) =>
       request(`https://127.0.0.1:${port}/inject`, options, resolve).on('error', reject).end(review),
     )
@@ -85,3 +86,41 @@ describe('a certificate that cannot be served', () => {
     expect(api.replace.mock.calls[0][1].data).toEqual({ '0.crt': btoa(cert), '0.key': btoa(key) })
   })
 })
+
+test('a flood of wrong UIDs costs the API server a few reads, and a right one still needs none', async () => {
+  const api = { get: vi.fn(async () => ({ metadata: { name: 'app', uid: 'unwatched' } })) }
+  const findOwner = ownerFinder(api as any, { statefulSets: () => [{ name: 'app', uid: 'right' }] } as any)
+  expect(await findOwner('shop', 'app', 'unwatched')).toMatchObject({ name: 'app' })
+  api.get.mockClear()
+  const startedAt = performance.now()
+  const flood = Promise.all(Array.from({ length: 1000 }, (_, guess) => findOwner('shop', 'app', `${guess}`)))
+  expect(await findOwner('shop', 'app', 'right')).toMatchObject({ name: 'app' })
+  expect(new Set(await flood)).toEqual(new Set([undefined]))
+  expect(api.get.mock.calls.length).toBeLessThanOrEqual((performance.now() - startedAt) / 200)
+})
+
+// Only Linux has all of 127.0.0.0/8 on loopback.
+test.runIf(process.platform === 'linux')(
+  "a caller that keeps a large request open is refused its next, and another's is answered",
+  async () => {
+    const [port, pair, ended] = [await freePort(), await issue('webhook', Date.now(), 3_600_000), new AbortController()]
+    onTestFinished(() => ended.abort())
+    const serving: any = { port, keyPair: async () => pair, refreshMs: 60_000, metrics: new Metrics() }
+    const admit = async () => ({ unknown: 'it is a test' })
+    const stop = await serveWebhook({ ...serving, admit, log: pino({ enabled: false }) }, ended.signal)
+    const open = (localAddress: string, headers = {}) =>
+      request(`https://127.0.0.1:${port}/inject`, {
+        ...{ method: 'POST', ca: pair.cert, servername: 'webhook', agent: false, localAddress },
+        headers: { 'content-type': 'application/json', ...headers },
+      }).on('error', () => {})
+    const review = JSON.stringify({ request: { uid: 'u', namespace: 'shop', object: { metadata: {} } } })
+    const statusFor = async (from: string) => (await once(open(from).end(review), 'response'))[0].resume().statusCode
+
+    const hog = open('127.0.0.2', { 'content-length': 4 * 2 ** 20, expect: '100-continue' })
+    await once(hog, 'continue')
+    expect([await statusFor('127.0.0.2'), await statusFor('127.0.0.1')]).toEqual([429, 200])
+    hog.destroy()
+    await expect.poll(() => statusFor('127.0.0.2'), { timeout: 20_000 }).toBe(200)
+    await stop()
+  },
+)

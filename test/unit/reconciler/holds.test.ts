@@ -138,7 +138,8 @@ test("seats are held and released while every request for the broker's bounds fa
     generation: async () => stage.broker.observe().generation,
     clusterId: async () => 'simulated',
     partitionCounts: async () => stage.broker.observe().partitionCounts,
-    staticMembers: async () => ({}),
+    staticMembers: async () => new Map(),
+    newTimeouts: async () => 'Applied',
     timeoutBounds: () => Promise.reject(unreachable),
   })
   operator.term.observe.group = (resource) => link.observe(resource)

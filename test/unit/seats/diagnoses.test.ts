@@ -165,7 +165,7 @@ test("a Spring listener's pattern may match a new topic in one thread before the
 
 test.each([
   ['MorePodsThanPartitions', { partitionCounts: { orders: 2 } }],
-  ['HoldUnsupported', { generation: 'unsupported' }],
+  ['HoldUnsupported', { generation: 'exhausted' }],
   ['UndeclaredGroup', { groupsByBaseId: new Map([[idOf(0), ['orders', 'audit']]]) }],
   ['AssignorChanged', { assignor: 'cooperative-sticky', generation: 2 }],
 ])('%s is a warning, and clears by itself', (reason, change) => {

@@ -34,7 +34,10 @@ test.each([
   ['a rebalance', (story) => Object.assign(story.terminate(1).kafka, { state: 'CompletingRebalance' })],
   ['a scale-down', (story) => Object.assign(story.terminate(2).set, { replicas: 2 })],
   ['holding turned off', (story) => Object.assign(story.terminate(1).resource.spec.hold, { enabled: false })],
-  ['a broker that cannot be probed', (story) => Object.assign(story.terminate(1).kafka, { generation: 'unsupported' })],
+  [
+    'a generation that is out of reach',
+    (story) => Object.assign(story.terminate(1).kafka, { generation: 'exhausted' }),
+  ],
 ])('%s is not held', (_, cause) => {
   const story = new Story()
   cause(story)

@@ -145,7 +145,7 @@ describe('joining', () => {
     await link.serve(apis.apiVersions, { apiKeys: [{ apiKey: apis.joinGroup.key, maxVersion: 4 }] })
     await link.send(apis.joinGroup, 4, join)
     expect(await link.serve(apis.joinGroup, {})).toMatchObject({ version: 4, sessionTimeoutMs: 10_000 })
-    expect(sidecar.problems).toEqual([expect.stringContaining('Kafka 2.3')])
+    expect(sidecar.problems).toEqual([expect.stringContaining('Kafka 2.4')])
   })
 })
 
@@ -354,4 +354,16 @@ describe('choosing a slot', () => {
     const ids = ['app-1', 'app-1-2', 'app-10', 'app-1-0', 'app-1-2-3', 'app', null]
     expect(ids.map((id) => slotOf('app-1', id))).toEqual([0, 2, ...Array(5).fill(undefined)])
   })
+})
+
+test("after the sidecar's restart, a member whose id is not of Kafka's form is looked up once, and keeps its seat", async () => {
+  const link = bareSidecar().connect()
+  const beat = { groupId: 'g', memberId: 'hub:c:g:I:pod-1-0123abcd' }
+  await link.send(apis.heartbeat, 3, beat)
+  await link.serve(apis.describeGroups, {
+    groups: [{ members: [{ memberId: beat.memberId, groupInstanceId: 'pod-1' }] }],
+  })
+  expect((await link.serve(apis.heartbeat, {})).groupInstanceId).toBe('pod-1')
+  await link.send(apis.heartbeat, 3, beat)
+  expect((await link.serve(apis.heartbeat, {})).groupInstanceId).toBe('pod-1')
 })
