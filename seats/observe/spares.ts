@@ -56,7 +56,7 @@ export function parkingOf(entry: Entry, home: Home, world: Context): Parking {
   const since = isRunning(before?.run, home) ? before : undefined
   // While the sidecar does not report, what it last said of this run stands.
   if (!slots) {
-    const stood = spare && since?.spare === true && !since.restart
+    const stood = spare && since?.spare === true && !since.restart && since.lostAt === undefined
     return { standsBy: stood, parkedAt: stood ? since.parkedAt : undefined, silentSince }
   }
   const parked = standby !== undefined && standby.parked.length > 0

@@ -145,3 +145,11 @@ test("a spare's slow init container is not taken for a blocked channel", () => {
   story.start(2, sidecar('running')).wait(32)
   expect(story.diagnosed).toContain('SparesUnreachable')
 })
+
+test('with the channel blocked, a would-be spare that loses its member is not taken for parked', async () => {
+  const { history, set } = await withSpare({ channel: false })
+  await history.run(31_000)
+  for (const consumer of consumersOf(set.pods.get(2))) consumer.kill()
+  await history.run(90_000)
+  expect([history.status.seats[2].state, history.status.conditions[0].reason]).toEqual(['NoMember', 'NoMember'])
+})
