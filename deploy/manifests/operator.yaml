@@ -406,11 +406,15 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: [seatkeeper.dev]
         apiVersions: ["*"]
         resources: [consumergroups]
         operations: [CREATE, UPDATE]
+        scope: Namespaced
   matchConditions:
     - name: spec-is-new
       expression: oldObject == null || object.spec != oldObject.spec

@@ -8,7 +8,7 @@ import { isAbandoned } from '../observe/holders.ts'
 import { ranIn } from '../observe/runs.ts'
 import type { Seat } from '../observe/seats.ts'
 import { homeSituationOf } from '../observe/situation.ts'
-import { isCovering, sparesWanted } from '../observe/spares.ts'
+import { isCovering, isReturning, sparesWanted } from '../observe/spares.ts'
 
 export interface Covers {
   /** For each seat that is not to be its own pod's: the spare, or null if nobody is to hold it. */
@@ -146,7 +146,7 @@ function holderFor(seat: Seat, cover: Seat | undefined, pool: Pool, world: Obser
   if (!mayBeCovered(seat)) return undefined
   if (!cover) {
     const taken = seat.coveredBy || seat.members.some(({ holder }) => holder === 'Outsider')
-    const returning = seat.home.staying && seat.home.standby?.seat === seat.instanceId && isJoining(seat, seat, world)
+    const returning = isReturning(seat) && isJoining(seat, seat, world)
     return taken || returning || isWaitingAtHome(seat) ? undefined : successorTo(seat, seat, pool, world)
   }
   const fenced = hasObeyed(cover) && cover.home.standby?.seat !== seat.instanceId

@@ -26,6 +26,15 @@ const hasSpareOrdinal = ({ wantedBy, ordinal }: Entry, world: Context): boolean 
 export const isCovering = ({ command, instanceId }: Pick<Entry, 'command' | 'instanceId'>): boolean =>
   command?.seat !== undefined && command.seat !== instanceId
 
+/** Whether the seat's own pod has been given it, and has a consumer there. Kafka and the kubelet may not show that yet. */
+export const isReturning = ({
+  home: { staying, standby, slots },
+  instanceId,
+}: {
+  home: Home
+  instanceId: string
+}): boolean => staying && standby?.seat === instanceId && slots?.some(({ state }) => state === 'Connected') === true
+
 /** A pod that cannot be told to let go stays a seat, and one that covers stays a spare until it has handed back. */
 export function markSpares(entries: Iterable<Entry>, world: Context): void {
   for (const entry of entries) {

@@ -6,6 +6,7 @@ import { groupJoins } from '../observe/joins.ts'
 import { hasFencedListener, listenerTopicsOf } from '../observe/listeners.ts'
 import type { Seat } from '../observe/seats.ts'
 import { isFailing } from '../observe/situation.ts'
+import { isReturning } from '../observe/spares.ts'
 
 /** A decision with the entry that status gets for it. */
 export interface Recorded extends Decision {
@@ -19,8 +20,10 @@ function whileAbsent({ situation }: Seat): SeatMemory['state'] {
 }
 
 /** A cover lasts through the moment between the spare's letting go and the next pod's join. */
-const coverOf = ({ seat, verdict }: Decision): string | undefined =>
-  seat.coveredBy?.name ?? (verdict.reason === 'HandingOver' && !seat.joined ? seat.before?.coveredBy : undefined)
+function coverOf({ seat, verdict }: Decision): string | undefined {
+  const between = !seat.joined && (verdict.reason === 'HandingOver' || isReturning(seat))
+  return seat.coveredBy?.name ?? (between ? seat.before?.coveredBy : undefined)
+}
 
 function stateOf(decision: Decision, { held }: Observed): SeatMemory['state'] {
   const { seat, verdict } = decision

@@ -1,3 +1,4 @@
+import { untilWebhookAnswers } from '../lab/lab.ts'
 import { call, instanceIdOf, kube, pathOf, RELEASE, ref, test, until } from './harness/index.ts'
 
 /** Sends the API server to a port on which nothing listens. Returns the function that mends it. */
@@ -9,7 +10,7 @@ async function misdirectWebhook() {
     await call(pathOf(configuration), { method: 'PATCH', body, type: 'application/json-patch+json' })
   }
   await setPort(port + 1)
-  return () => setPort(port)
+  return () => setPort(port).then(untilWebhookAnswers)
 }
 
 test('with the webhook unreachable, one pod is replaced once, the cause is named, and nothing loops', async ({

@@ -123,8 +123,10 @@ export async function installChart(...options: string[]) {
   await run({ input })`${inLab('exec')} kubectl apply -f -`
   await run({ cwd: ROOT })`${inLab('exec')} helm upgrade --install seatkeeper charts/seatkeeper --namespace seatkeeper
     --values test/lab/values.yaml --values ${inLab('values.json')} --wait --timeout 3m ${options}`
-  await waitFor('the webhook', webhookAnswers)
+  await untilWebhookAnswers()
 }
+
+export const untilWebhookAnswers = () => waitFor('the webhook', webhookAnswers)
 
 /** Ready replicas are not enough: the Service's route and the API server's trust in the certificate come later. */
 async function webhookAnswers() {

@@ -14,12 +14,17 @@ metadata:
     {{- include "seatkeeper.labels" . | nindent 4 }}
 spec:
   failurePolicy: Fail
+  {{- /* This is one atomic field, so a default that is left out would show as drift. */}}
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: [seatkeeper.dev]
         apiVersions: ["*"]
         resources: [consumergroups]
         operations: [CREATE, UPDATE]
+        scope: Namespaced
   matchConditions:
     - name: spec-is-new
       expression: oldObject == null || object.spec != oldObject.spec

@@ -1,7 +1,7 @@
 // For serial tests: each of these is felt by every scenario in the lab.
 import { execa } from 'execa'
 import { NODES } from '../../lab/clusters/cluster.ts'
-import { cluster, labKafka } from '../../lab/lab.ts'
+import { cluster, labKafka, untilWebhookAnswers } from '../../lab/lab.ts'
 import { inLab } from '../../lab/places.ts'
 import { call } from './kube.ts'
 import { until } from './until.ts'
@@ -9,6 +9,7 @@ import { until } from './until.ts'
 export async function restartApiServer() {
   await cluster().restartApiServer()
   await until('the API server', () => call('/version'))
+  await untilWebhookAnswers()
 }
 
 /** The broker stays down for as long as `meanwhile` takes. */

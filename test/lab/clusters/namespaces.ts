@@ -23,7 +23,7 @@ const UNROUTED_GROUP = '7700'
 export const mayUnshare = async () => process.getuid?.() === 0 && succeeds('unshare', ...NAMESPACES, 'true')
 
 const pidOf = (name: string) => readFileSync(inLab(`${name}.pid`), 'utf8').trim()
-const inside = () => ['nsenter', '--target', pidOf('init'), '--all', '--wd']
+const inside = () => ['nsenter', '--target', pidOf('init'), '--all', '--setgid=0', '--wd']
 
 /** Starts a program as a child of the lab's process 1. */
 async function start(name: string, command: string[]) {

@@ -112,12 +112,12 @@ test('a pod whose app died while its sidecar was down gets its seat back, and is
   expect(witness.events.map(({ reason }) => reason)).not.toContain('NoMember')
 })
 
-const LATE = [300, 700, 2000].flatMap((ms) => ['Classic', 'Consumer'].map((protocol) => ({ ms, protocol })))
+const LATE = [30, 100, 300, 700, 2000].flatMap((ms) => ['Classic', 'Consumer'].map((protocol) => ({ ms, protocol })))
 
 test.for(LATE)(
   'the spare goes to a $protocol seat once each time, though Kafka answers $ms ms late',
   async ({ ms, protocol }) => {
-    const { history, operator, set, stage, broker } = await withSpare({ spec: { protocol } })
+    const { history, operator, set, stage, broker, witness } = await withSpare({ spec: { protocol } })
     const [{ observe, perform }, { rebalances }] = [operator.term, broker]
     const [{ group }, { command }] = [observe, perform]
     const late = (view) => new Promise((resolve) => stage.clock.setTimer(ms, () => resolve(view)))
@@ -133,6 +133,7 @@ test.for(LATE)(
     set.pods.get(0).crash()
     await history.run(60_000)
     expect([covers.size, history.status.seats[0].state, broker.rebalances]).toEqual([3, 'Seated', rebalances])
+    expect(witness.events.filter(({ reason }) => reason === 'SeatHandedBack')).toHaveLength(3)
   },
 )
 
@@ -152,4 +153,25 @@ test('with the channel blocked, a would-be spare that loses its member is not ta
   for (const consumer of consumersOf(set.pods.get(2))) consumer.kill()
   await history.run(90_000)
   expect([history.status.seats[2].state, history.status.conditions[0].reason]).toEqual(['NoMember', 'NoMember'])
+})
+
+test('a handback is told as one, though Kafka shows the join before the kubelet and the sidecar do', () => {
+  const story = new Story({ spec: { mode: 'Proxy', spares: 1 } })
+  function report(ordinal, role, seat, state, memberId?) {
+    const report = story.report(ordinal, state, 0).reports.get(story.pod(ordinal).uid)
+    report.standby = [{ groupId: 'orders', epoch: 9, role, seat, exited: false, parked: [] }]
+    report.slots[0].memberId = memberId ?? report.slots[0].memberId
+  }
+  story.leave(idOf(2)).stall(0, 'PodInitializing').join(0)
+  report(2, 'Spare', idOf(0), 'Connected')
+  story.look()
+  expect(story.seat(0).coveredBy).toBe('app-2')
+  report(2, 'Spare', null, 'Left')
+  story.status.commands = undefined
+  story.join(0)
+  report(0, 'Home', idOf(0), 'Connected', '')
+  story.look()
+  report(0, 'Home', idOf(0), 'Connected')
+  story.revive(0).look()
+  expect(story.notices).toContainEqual(expect.objectContaining({ reason: 'SeatHandedBack', pod: 'app-0' }))
 })
