@@ -67,8 +67,8 @@ function acksOf(head: Buffer): number {
 
 function groupIdOf(api: Api, head: Buffer): string {
   const fields = leadingFields(api, head)
-  // It names a member from version 9, in a list of groups whose length is stored plus one.
-  if (api.key === offsetFetch.key && (fields.version < 9 || fields.reader.varint() < 2)) return ''
+  // From version 8 it has a list of groups, whose length is stored plus one.
+  if (api.key === offsetFetch.key && fields.version >= 8 && fields.reader.varint() < 2) return ''
   if (api.key === txnOffsetCommit.key) fields.text()
   return fields.text() ?? ''
 }

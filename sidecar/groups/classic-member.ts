@@ -70,7 +70,12 @@ export const commit: Rule<typeof offsetCommit> = ({ body, group }) => {
   const identity = identityOf(body.memberId, group)
   // No version has both a retention time and an instance id. The check before a rejoin still guards the seat.
   const raise = identity.groupInstanceId !== null && body.retentionTimeMs === -1n
-  return { forward: { ...body, ...identity }, atLeast: raise ? 7 : 0 }
+  const slot = group.slotOfMember(body.memberId)
+  return {
+    forward: { ...body, ...identity },
+    atLeast: raise ? 7 : 0,
+    onResponse: ({ topics }) => slot?.overheard(topics[0]?.partitions[0]?.errorCode ?? ErrorCode.NONE),
+  }
 }
 
 /** Versions before 3 name no member, so there is nothing to raise. */

@@ -35,10 +35,11 @@ function stamp(body: Beat['body'], slot: Slot, see: (response: ResponseOf<typeof
 }
 
 /** Only a consumer's own request names a member, and then one group. */
-export const fetchOffsets: Rule<typeof offsetFetch> = ({ body, group }) => {
+export const fetchOffsets: Rule<typeof offsetFetch> = ({ body, group, link }) => {
   const [asked, ...others] = body.groups
+  if (!asked) return { forward: body, onResponse: ({ errorCode }) => group.slotAt(link)?.overheard(errorCode) }
   const memberId = group.slotOfMember(asked?.memberId ?? '')?.member?.id
-  if (!asked || !memberId || memberId === asked.memberId) return undefined
+  if (!memberId || memberId === asked.memberId) return undefined
   return { forward: { ...body, groups: [{ ...asked, memberId }, ...others] } }
 }
 

@@ -121,8 +121,13 @@ export class Slot {
   /** Takes the error code of a response that came over `link`. */
   heard(errorCode: number, link: Link): void {
     if (this.#link !== link || !partings.includes(errorCode)) return
-    this.interrupted ||= moves.includes(errorCode)
+    this.overheard(errorCode)
     this.#become(errorCode === ErrorCode.FENCED_INSTANCE_ID ? 'Fenced' : 'Disconnected')
+  }
+
+  /** Takes the error code of a response about offsets, which is how kafkajs often learns that its coordinator has moved. */
+  overheard(errorCode: number): void {
+    this.interrupted ||= moves.includes(errorCode)
   }
 
   /** Frees the slot for the next consumer. */

@@ -62,15 +62,23 @@ describe('joining', () => {
     expect((await link.serve(apis.joinGroup, {})).memberId).toBe(memberId)
   })
 
-  test("a join that only follows its coordinator's move goes on as a return, which rebalances nothing", async () => {
-    const sidecar = bareSidecar()
-    const old = await joined(sidecar)
-    await old.send(apis.heartbeat, 3, member)
-    await old.serve(apis.heartbeat, { errorCode: ErrorCode.NOT_COORDINATOR })
-    const link = await joining(sidecar, { ...join, ...member })
-    await link.serve(apis.heartbeat, { errorCode: ErrorCode.ILLEGAL_GENERATION })
-    expect(await link.serve(apis.joinGroup, {})).toMatchObject({ memberId: '', groupInstanceId: 'pod' })
-  })
+  const moved = { errorCode: ErrorCode.NOT_COORDINATOR }
+  test.for([
+    ['a heartbeat', apis.heartbeat, 3, moved],
+    ['a fetch of offsets', apis.offsetFetch, 4, moved],
+    ['a commit', apis.offsetCommit, 5, { topics: [{ partitions: [moved] }] }],
+  ] as const)(
+    'a join that only follows a move, as heard by %s, goes on as a return, which rebalances nothing',
+    async ([, api, version, answer]) => {
+      const sidecar = bareSidecar()
+      const old = await joined(sidecar)
+      await old.send(api, version, member)
+      await old.serve(api, answer)
+      const link = await joining(sidecar, { ...join, ...member })
+      await link.serve(apis.heartbeat, { errorCode: ErrorCode.ILLEGAL_GENERATION })
+      expect(await link.serve(apis.joinGroup, {})).toMatchObject({ memberId: '', groupInstanceId: 'pod' })
+    },
+  )
 
   test('each connected consumer takes the next slot', async () => {
     const sidecar = bareSidecar()
