@@ -131,6 +131,8 @@ export class Standby {
   /** The consumer of this connection or slot has left, or is about to park anew. */
   dismiss(link: Link, slot: Slot | undefined): void {
     this.parking.unpark(link)
+    // If its coordinator has moved since it let go, it was parked on another connection, which may stay open.
+    if (slot?.lastLink) this.parking.unpark(slot.lastLink)
     if (slot) this.#end(slot)
   }
 

@@ -258,6 +258,19 @@ describe('letting go', () => {
     expect(slots()[0]!.state).toBe(state)
   })
 
+  test('a consumer that let go and then joins at a moved coordinator is parked once', async () => {
+    const { link, connect, tell, standby } = await covering('RoundRobinAssigner')
+    await tell(null)
+    await connect().send(apis.fetch, 11, fetchOf(5n))
+    const offsets = [0, 1].map((partitionIndex) => ({ partitionIndex, committedOffset: 5n }))
+    await link.serve(apis.offsetFetch, { topics: [{ name: 't', partitions: offsets }] })
+    const moved = connect()
+    await moved.send(apis.joinGroup, 5, joinOf('RoundRobinAssigner', seated))
+    await answerProbe(moved)
+    await answerProbe(moved)
+    expect(standby().parked).toHaveLength(1)
+  })
+
   test('the second round of a real cooperative rebalance is not swallowed', async () => {
     const { link, tell } = await covering('cooperative-sticky')
     await sync(link, [0])
