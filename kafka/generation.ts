@@ -55,7 +55,7 @@ export class Generations {
     return result
   }
 
-  #begin(groupId: string, starts: number[]): Search & Asking {
+  #begin(groupId: string, starts: number[]): Search {
     const rest = guesses(starts, this.hasGivenUp(groupId) ? this.#limits.shortGuesses : this.#limits.guesses)
     const search = { starts: starts.join(), rest, window: rest.next().value, msLeft: this.#limits.ms } as Search
     this.#searches.set(groupId, search)

@@ -38,7 +38,7 @@ function stamp(body: Beat['body'], slot: Slot, see: (response: ResponseOf<typeof
 export const fetchOffsets: Rule<typeof offsetFetch> = ({ body, group, link }) => {
   const [asked, ...others] = body.groups
   if (!asked) return { forward: body, onResponse: ({ errorCode }) => group.slotAt(link)?.overheard(errorCode) }
-  const memberId = group.slotOfMember(asked?.memberId ?? '')?.member?.id
+  const memberId = group.slotOfMember(asked.memberId ?? '')?.member?.id
   if (!memberId || memberId === asked.memberId) return undefined
   return { forward: { ...body, groups: [{ ...asked, memberId }, ...others] } }
 }
