@@ -1,8 +1,21 @@
 // Bundles the CLI with its dependencies. Each command becomes its own chunk, so the sidecar never loads the
 // Kubernetes library.
 import { rm, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import { build } from 'esbuild'
 import { noticesFor } from './notices.js'
+
+/** The Kubernetes library does not say that its modules have no side effects, so all its thousand models would load. */
+const dropUnusedModules = {
+  name: 'drop-unused-modules',
+  setup({ onResolve }) {
+    onResolve({ filter: /^\.\.?\/.*\.js$/ }, ({ path, resolveDir }) =>
+      resolveDir.includes(join('@kubernetes', 'client-node'))
+        ? { path: join(resolveDir, path), sideEffects: false }
+        : undefined,
+    )
+  },
+}
 
 await rm('dist', { recursive: true, force: true })
 const { metafile } = await build({
@@ -18,6 +31,7 @@ const { metafile } = await build({
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
+  plugins: [dropUnusedModules],
   metafile: true,
   logLevel: 'warning',
 })

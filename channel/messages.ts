@@ -12,12 +12,20 @@ export interface SlotReport {
   instanceId: string
   /** Empty while a first join is unanswered. */
   memberId: string
+  /**
+   * Connected: the consumer's connection to its coordinator is open.
+   * Disconnected: it closed with no leave. A broker's restart does that too, so it proves nothing alone.
+   * Left: the consumer said that it leaves, the sidecar held that back, and none has joined in the slot since.
+   * Fenced: the broker said that another member has the id.
+   */
   state: (typeof slotStates)[number]
   /** Of a classic member, when this report was made. A change causes no report. */
   generation?: number
+  /** Its classic member was the group's leader at its last join. */
+  leads?: boolean
 }
 
-const roles = ['Home', 'Spare', 'None'] as const
+export const roles = ['Home', 'Spare', 'None'] as const
 
 /** Which seat a pod's consumers of one group are to use. */
 export interface Command {
@@ -41,18 +49,21 @@ export interface ParkedConsumer {
   armed: boolean
 }
 
-/** What a sidecar has made of its last command. */
+/** What a sidecar has made of its last command. Its seat differs if it was fenced, or heard nothing and took its own. */
 export interface StandbyReport extends Omit<Command, 'free'> {
   /** The seat's consumers have all closed or died. */
   exited: boolean
   parked: ParkedConsumer[]
 }
 
+/** What a sidecar knows of its pod. After its restart, slots that it has not seen again are missing. */
 export interface Report {
   terminating: boolean
   slots: SlotReport[]
   /** For each group that has spares. */
   standby?: StandbyReport[]
+  /** The first few groups that the app has joined and the sidecar does not manage. */
+  otherGroups?: string[]
 }
 
 export type ToOperator = { type: 'hello'; token: string } | { type: 'report'; report: Report }
@@ -80,13 +91,14 @@ const count = (value: unknown): number => checked(value, Number.isSafeInteger(va
 const oneOf = <T>(value: unknown, known: readonly T[]): T => checked(value, known.includes(value as T))
 
 function readSlot(json: unknown): SlotReport {
-  const { groupId, instanceId, memberId, state, generation } = fields(json)
+  const { groupId, instanceId, memberId, state, generation, leads } = fields(json)
   return {
     groupId: text(groupId),
     instanceId: text(instanceId),
     memberId: text(memberId),
     state: oneOf(state, slotStates),
     ...(generation !== undefined && { generation: count(generation) }),
+    ...(leads !== undefined && { leads: flag(leads) }),
   }
 }
 
@@ -116,11 +128,12 @@ function readStandby(json: unknown): StandbyReport {
 }
 
 function readReport(json: unknown): Report {
-  const { terminating, slots, standby } = fields(json)
+  const { terminating, slots, standby, otherGroups } = fields(json)
   return {
     terminating: flag(terminating),
     slots: list(slots).map(readSlot),
     ...(standby !== undefined && { standby: list(standby).map(readStandby) }),
+    ...(otherGroups !== undefined && { otherGroups: list(otherGroups).map(text) }),
   }
 }
 

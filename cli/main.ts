@@ -7,9 +7,12 @@ process.noDeprecation = true
 
 const summaries: Record<string, string> = {
   demo: 'Compare a rollout with and without Seatkeeper, as local processes',
+  init: 'Write a ConsumerGroup for a StatefulSet',
   simulate: 'Validate manifests and forecast a rollout, with no cluster',
   status: 'Explain a live ConsumerGroup',
   verify: 'Prove static membership with real restarts',
+  release: "Hand an absent pod's partitions to the others now",
+  forget: 'Forget the measured restarts',
   operator: 'Run the controller and the admission webhook',
   sidecar: 'Run the proxy that makes any Kafka client a static member',
   coordinator: 'Serve the bundled group coordinator on loopback',

@@ -1,13 +1,27 @@
 import { z } from 'zod'
 import { api, longestName, specSchema } from '../seats/model/resource.ts'
+import { matches } from '../seats/model/rule.ts'
 import { statusSchema } from '../seats/model/status.ts'
 
+type Schema = z.core.JSONSchema.JSONSchema
+
+/** The API server refuses a value by quoting its `pattern`. A rule can say what is wanted instead. */
+function explainPattern({ _zod: { def } }: z.core.$ZodType, schema: Schema): void {
+  const check = def.checks?.find(({ _zod }) => _zod.def.check === 'string_format')
+  const message = check?._zod.def.error?.(undefined as never)
+  if (!schema.pattern || typeof message !== 'string') return
+  const rules = (schema['x-kubernetes-validations'] ?? []) as object[]
+  schema['x-kubernetes-validations'] = [{ rule: matches('self', schema.pattern), message }, ...rules]
+  delete schema.pattern
+}
+
 /** A structural schema: the API server prunes unknown fields itself, and forbids saying so. */
-function structural(schema: z.ZodType, optional: boolean): z.core.JSONSchema.JSONSchema {
+function structural(schema: z.ZodType, optional: boolean): Schema {
   return z.toJSONSchema(schema, {
     target: 'openapi-3.0',
     io: 'input',
-    override: ({ jsonSchema }) => {
+    override: ({ zodSchema, jsonSchema }) => {
+      explainPattern(zodSchema, jsonSchema)
       if (jsonSchema.properties) delete jsonSchema.additionalProperties
       delete jsonSchema.propertyNames
       if (optional) delete jsonSchema.required
@@ -54,7 +68,8 @@ export const definition = {
           { name: 'Reason', type: 'string', jsonPath: `${ready}.reason` },
           { name: 'Seated', type: 'string', jsonPath: '.status.seated' },
           { name: 'Spares', type: 'string', jsonPath: '.status.spares', priority: 1 },
-          { name: 'Timeout-ms', type: 'integer', jsonPath: '.status.sessionTimeoutMs' },
+          { name: 'Behind', type: 'integer', jsonPath: '.status.lag' },
+          { name: 'Timeout', type: 'string', jsonPath: '.status.sessionTimeout' },
           { name: 'Rebalances', type: 'integer', jsonPath: '.status.rebalances' },
           { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
           { name: 'Message', type: 'string', jsonPath: `${ready}.message`, priority: 1 },

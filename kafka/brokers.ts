@@ -22,6 +22,7 @@ export interface Deadlines {
 export interface Broker {
   address: string
   versions(): Promise<SupportedVersions>
+  versionOf(api: Api): Promise<number>
   send<A extends Api>(api: A, body: RequestInput<A>): Promise<ResponseOf<A>>
   /** In order, on one connection. */
   sendAll<A extends Api>(api: A, bodies: RequestInput<A>[]): Promise<ResponseOf<A>[]>
@@ -82,7 +83,8 @@ export class Brokers {
   at(address: string, signal = this.#closed.signal): Broker {
     const sendAll: Broker['sendAll'] = (api, bodies) => this.#pool.send(address, api, bodies, signal)
     const send: Broker['send'] = async (api, body) => (await sendAll(api, [body]))[0] as ResponseOf<typeof api>
-    return { address, sendAll, send, versions: async () => (await send(apiVersions, GREETING)).apiKeys }
+    const versionOf: Broker['versionOf'] = (api) => this.#pool.versionOf(address, api, signal)
+    return { address, sendAll, send, versionOf, versions: async () => (await send(apiVersions, GREETING)).apiKeys }
   }
 
   close(): void {

@@ -49,15 +49,19 @@ export class KafkaFailure extends Error {
   }
 }
 
-export interface StaticMember {
+export interface MemberIds {
   memberId: string
-  instanceId: string
+  instanceId?: string
 }
+
+export type StaticMember = Required<MemberIds>
 
 export interface DescribedMember {
   memberId: string
   instanceId?: string
   clientId: string
+  /** The address that it connected from, as the broker saw it. For a classic static member, at its first join. */
+  host: string
   /** Subscribed topics. A classic group shows them only while it is Stable. */
   topics: string[]
   /** Assigned partitions by topic. */
@@ -99,6 +103,15 @@ export interface TimeoutBounds {
   maxMs: number
 }
 
+export interface PartitionOffsets {
+  topic: string
+  partition: number
+  /** Missing if the group has never committed one. */
+  committed?: number
+  /** The end of the log, short of any open transaction. */
+  end: number
+}
+
 /** What Seatkeeper asks of one Kafka cluster. Every call settles within a deadline. */
 export interface Cluster {
   clusterId(): Promise<string>
@@ -112,17 +125,15 @@ export interface Cluster {
   newTimeouts(): Promise<NewTimeouts>
   /** Leaves out topics that do not exist, and never creates one. Fails if one may not be described. */
   partitionCounts(topics: string[]): Promise<Record<string, number>>
+  /** For these topics, or else for all that the group has offsets in. Calls close together share a request per broker. */
+  offsets(groupId: string, topics?: string[]): Promise<PartitionOffsets[]>
   /** One LeaveGroup, so one rebalance. It names both ids, which makes each entry a compare-and-delete. */
-  remove(groupId: string, members: StaticMember[], reason: string): Promise<Outcome[]>
+  remove(groupId: string, members: MemberIds[], reason: string): Promise<Outcome[]>
   /**
    * A classic group's generation, which changes nothing and restarts no timer. It is quick just above a start. A
    * long search reads `unknown` and goes on in the background: ask again with the same starts.
    */
-  generation(
-    groupId: string,
-    member: { memberId: string; instanceId?: string },
-    ...starts: number[]
-  ): Promise<Generation>
+  generation(groupId: string, member: MemberIds, ...starts: number[]): Promise<Generation>
   /** Restarts an absent classic member's session timer. With no generation, the heartbeats themselves search for it. */
   heartbeat(groupId: string, member: StaticMember, generation: number | undefined): Promise<Beat>
   /** Frees a dead KIP-848 member's instance id for its successor, and keeps its partitions. */

@@ -4,11 +4,12 @@ import { describer, staticMembers } from './describe.ts'
 import { Generations, SEARCH_LIMITS } from './generation.ts'
 import { HeartbeatProbe } from './heartbeat-probe.ts'
 import { hold, remove, vacate } from './members.ts'
-import { partitionCounter } from './partitions.ts'
+import { offsetReader } from './offsets.ts'
 import { Probe } from './probe.ts'
 import { rebalance } from './rebalance.ts'
 import { newTimeoutsOn } from './releases.ts'
 import { groupTimeout, setGroupTimeout, timeoutBounds } from './timeouts.ts'
+import { Topics } from './topics.ts'
 
 const DEADLINES: Deadlines = { requestMs: 5000, callMs: 12_000 }
 const SEARCH_INTEREST_MS = 60_000
@@ -17,6 +18,7 @@ const SEARCH_INTEREST_MS = 60_000
 export function connect(settings: ClusterSettings, deadlines = DEADLINES, limits = SEARCH_LIMITS): Cluster {
   const brokers = new Brokers(settings, deadlines)
   const describe = describer(brokers)
+  const topics = new Topics(brokers)
   const probe = new Probe(brokers, describe)
   const [bySync, byHeartbeat] = [new Generations(limits), new Generations(limits)]
   const heartbeats = new HeartbeatProbe(brokers, byHeartbeat)
@@ -34,7 +36,8 @@ export function connect(settings: ClusterSettings, deadlines = DEADLINES, limits
     describe,
     staticMembers: (known = new Map()) => staticMembers(brokers, known),
     newTimeouts: () => brokers.any(async (broker) => newTimeoutsOn(await broker.versions())),
-    partitionCounts: partitionCounter(brokers),
+    partitionCounts: (names) => topics.partitionCounts(names),
+    offsets: offsetReader(brokers, topics),
     remove: (groupId, members, reason) => remove(brokers, groupId, members, reason),
     generation,
     heartbeat: (groupId, member, known) =>

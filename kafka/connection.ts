@@ -60,6 +60,12 @@ export class BrokerConnection {
     return !this.#failure && performance.now() < this.#usableUntil
   }
 
+  /** What the broker offered when this connection opened. */
+  async versions(): Promise<SupportedVersions> {
+    await this.#opened
+    return this.#versions
+  }
+
   /** Pipelines the requests, which the broker serves in order. An aborted signal keeps them from being sent. */
   async send<A extends Api>(api: A, bodies: RequestInput<A>[], signal?: AbortSignal): Promise<ResponseOf<A>[]> {
     await this.#opened

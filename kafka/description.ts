@@ -8,6 +8,9 @@ type ConsumerGroup = ResponseOf<typeof consumerGroupDescribe>['groups'][number]
 
 const CLASSIC_MEMBER_TYPE = 0
 
+/** Java writes an address after its host name, if any, and a slash. */
+const addressIn = (clientHost: string): string => clientHost.slice(clientHost.lastIndexOf('/') + 1)
+
 export function fromClassicGroup({ protocolType, groupState, protocolData, members }: ClassicGroup): DescribedGroup {
   // A group that has only ever had offsets committed has no protocol type.
   if (protocolType !== 'consumer' && protocolType !== '') return { protocol: 'Other', state: groupState, members: [] }
@@ -22,6 +25,7 @@ export function fromClassicGroup({ protocolType, groupState, protocolData, membe
         memberId: member.memberId,
         instanceId: member.groupInstanceId ?? undefined,
         clientId: member.clientId,
+        host: addressIn(member.clientHost),
         topics,
         assignment: byTopic(assigned.map(({ topic, partitions }) => [topic, partitions])),
         generationHint: generationId >= 0 ? generationId : undefined,
@@ -40,6 +44,7 @@ export function fromConsumerGroup(group: ConsumerGroup): DescribedGroup {
       memberId: member.memberId,
       instanceId: member.instanceId ?? undefined,
       clientId: member.clientId,
+      host: addressIn(member.clientHost),
       topics: member.subscribedTopicNames,
       assignment: byTopic(
         member.assignment.topicPartitions.map(({ topicName, partitions }) => [topicName, partitions]),

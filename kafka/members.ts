@@ -1,7 +1,7 @@
 import { consumerGroupHeartbeat, heartbeat, leaveGroup } from '../protocol/apis/index.ts'
 import { ErrorCode } from '../protocol/error-codes.ts'
 import type { Brokers } from './brokers.ts'
-import type { Beat, Outcome, StaticMember } from './cluster-api.ts'
+import type { Beat, MemberIds, Outcome, StaticMember } from './cluster-api.ts'
 import { type Answer, accepted, onGroup, type Purpose, refusal } from './refusal.ts'
 
 const TEMPORARY_LEAVE_EPOCH = -2
@@ -17,7 +17,7 @@ const OUTCOMES: Record<number, Outcome> = {
 export async function remove(
   brokers: Brokers,
   groupId: string,
-  members: StaticMember[],
+  members: MemberIds[],
   reason: string,
 ): Promise<Outcome[]> {
   if (members.length === 0) return []

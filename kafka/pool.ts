@@ -2,6 +2,7 @@ import type { Api, RequestInput, ResponseOf } from '../protocol/api.ts'
 import { heartbeat } from '../protocol/apis/index.ts'
 import { BrokerConnection, type ConnectionSettings } from './connection.ts'
 import { RetriableFailure } from './refusal.ts'
+import { versionFor } from './versions.ts'
 
 const CONNECTIONS_PER_API = 3
 /** Shorter than the idle limits of cloud load balancers, which drop a connection without a word. */
@@ -29,19 +30,33 @@ export class Pool {
     this.#settings = settings
   }
 
-  async send<A extends Api>(
+  send<A extends Api>(
     broker: string,
     api: A,
     bodies: RequestInput<A>[],
     signal: AbortSignal,
   ): Promise<ResponseOf<A>[]> {
+    return this.#use(broker, api, signal, (connection) => connection.send(api, bodies, signal))
+  }
+
+  /** The version in which a request would be sent. It takes no request if a connection is open. */
+  versionOf(broker: string, api: Api, signal: AbortSignal): Promise<number> {
+    return this.#use(broker, api, signal, async (connection) => versionFor(api, await connection.versions(), broker))
+  }
+
+  async #use<T>(
+    broker: string,
+    api: Api,
+    signal: AbortSignal,
+    call: (connection: BrokerConnection) => Promise<T>,
+  ): Promise<T> {
     signal.throwIfAborted()
     const entry = this.#entryFor(broker, api)
     clearTimeout(entry.idleTimer)
     entry.api = api
     entry.calls++
     try {
-      return await entry.connection.send(api, bodies, signal)
+      return await call(entry.connection)
     } catch (error) {
       // What silenced one connection has likely silenced its idle siblings.
       if (error instanceof RetriableFailure)

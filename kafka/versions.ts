@@ -13,6 +13,8 @@ const NEEDS: Record<string, [version: number, ability: string, release: string]>
   Heartbeat: [3, "hold a static member's seat", '2.3'],
   JoinGroup: [5, 'admit a static member', '2.3'],
   SyncGroup: [5, "reveal a group's generation", '2.5'],
+  OffsetFetch: [2, "show a group's offsets", '0.10.2'],
+  ListOffsets: [2, "show a log's end", '0.11'],
   ListGroups: [0, 'list groups', '0.9'],
   ConsumerGroupDescribe: [0, 'describe a KIP-848 group', '4.0'],
   ConsumerGroupHeartbeat: [0, "free a KIP-848 member's instance id", '4.0'],

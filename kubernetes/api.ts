@@ -43,7 +43,11 @@ function statusMessageIn(body: string): string | undefined {
   }
 }
 
-const patchTypes = { json: 'application/json-patch+json', strategic: 'application/strategic-merge-patch+json' }
+const patchTypes = {
+  merge: 'application/merge-patch+json',
+  json: 'application/json-patch+json',
+  strategic: 'application/strategic-merge-patch+json',
+}
 const pageSize = 500
 /** For a page with a label selector, etcd may have to read every pod. The API server itself gives up after a minute. */
 const longestListMs = 60_000

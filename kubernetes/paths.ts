@@ -7,6 +7,7 @@ const groups = {
   leases: '/apis/coordination.k8s.io/v1',
   mutatingwebhookconfigurations: '/apis/admissionregistration.k8s.io/v1',
   tokenreviews: '/apis/authentication.k8s.io/v1',
+  configmaps: '/api/v1',
   events: '/api/v1',
   limitranges: '/api/v1',
   namespaces: '/api/v1',
@@ -23,5 +24,8 @@ export function pathOf(plural: Plural, namespace: string, ...names: string[]): s
   const parts = [...(namespace ? ['namespaces', namespace] : []), plural, ...names]
   return [groups[plural], ...parts.map(encodeURIComponent)].join('/')
 }
+
+/** By this the command line finds the operator's Lease, in whichever namespace. */
+export const leaseLabel = 'seatkeeper.dev/operator'
 
 export const keyOf = (namespace: string, name: string): string => `${namespace}/${name}`

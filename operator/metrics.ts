@@ -58,6 +58,13 @@ export class Metrics {
   ])
   readonly #released = this.#counter('seats_released', 'Seats whose members were removed.', perGroup)
 
+  readonly #lag = new Gauge({
+    name: 'seatkeeper_lag_records',
+    help: "Records between the group's committed offsets and the ends of its partitions.",
+    labelNames: perGroup,
+    registers: this.#registers,
+  })
+
   constructor() {
     collectDefaultMetrics({ register: this.registry })
     for (const result of ['success', 'error']) this.#reconciles.inc({ result }, 0)
@@ -150,12 +157,19 @@ export class Metrics {
     for (const action of done) if (action.type === 'release') this.#released.inc(labels, action.seats.length)
   }
 
+  setLag({ namespace, name }: Resource, records: number | undefined): void {
+    const labels = { namespace, consumergroup: name }
+    if (records === undefined) this.#lag.remove(labels)
+    else this.#lag.set(labels, records)
+  }
+
   forget(key: string): void {
     const labels = this.#groups.get(key)?.labels
     if (!labels) return
     this.#groups.delete(key)
     for (const [counter, more] of this.#series()) counter.remove({ ...labels, ...more })
     this.#restartSeconds.remove(labels)
+    this.#lag.remove(labels)
   }
 
   /** Every counter series that one ConsumerGroup has. */

@@ -92,6 +92,7 @@ export function portsOf(
         for (const { message, warning, ...fields } of notices)
           log[warning ? 'warn' : 'info']({ ...logFieldsOf(resource), ...fields }, message)
       },
+      lag: (resource, records) => metrics.setLag(resource, records),
       forget: (key) => metrics.forget(key),
     },
   }

@@ -72,6 +72,10 @@ export class Performer {
         return this.#release(action, world, client)
       case 'vacate':
         return this.#vacate(action, groupId, client)
+      case 'removeDynamic': {
+        const members = action.memberIds.map((memberId) => ({ memberId }))
+        return (await client.remove(groupId, members, 'Seatkeeper: Adoption')).includes('done') ? action : undefined
+      }
       case 'rebalance':
         return client.rebalance(groupId).then(() => action)
       case 'setGroupTimeout':

@@ -20,13 +20,17 @@ export interface Clock {
 /** A ConsumerGroup as the API server stored it at one resourceVersion. */
 export type StoredResource = Resource & { version: string }
 
-/** The requests that change a group. */
-export type GroupClient = Pick<Cluster, 'remove' | 'heartbeat' | 'vacate' | 'rebalance' | 'setGroupTimeout'>
+/** The requests that change a group, and the one that reads its lag. A simulated group has no records. */
+export type GroupClient = Pick<Cluster, 'remove' | 'heartbeat' | 'vacate' | 'rebalance' | 'setGroupTimeout'> &
+  Partial<Pick<Cluster, 'offsets'>>
 
 /** The client reaches the cluster on which the group was observed. */
 export type GroupView = Pick<World, 'kafka' | 'problem'> & { client?: GroupClient }
 
-export type Workload = Pick<World, 'statefulSets' | 'deployments' | 'pods' | 'unreachableNodes' | 'reports'>
+export type Workload = Pick<
+  World,
+  'statefulSets' | 'deployments' | 'pods' | 'unreachableNodes' | 'reports' | 'templates'
+>
 
 /** A Kubernetes Event that stands for `count` notices. */
 export type Event = Notice & { count: number }
@@ -68,6 +72,8 @@ export interface Store {
   event(resource: Resource, event: Event): void
   /** For logs and metrics. The resource has the status from before the pass. */
   record(resource: Resource, outcome: { status: Status; notices: Notice[] }, done: Action[]): void
+  /** The group's lag, if it is known. */
+  lag?(resource: Resource, records: number | undefined): void
   forget(key: string): void
 }
 

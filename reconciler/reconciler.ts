@@ -7,6 +7,7 @@ import { isSameWorkload } from './equality.ts'
 import { EventRecorder } from './events.ts'
 import { GroupObserver } from './group-observer.ts'
 import { Holds } from './holds.ts'
+import { OffsetWatcher } from './offset-watcher.ts'
 import { Performer } from './performer.ts'
 import type { Ports, StoredResource } from './ports.ts'
 import { StatusWriter } from './status-writer.ts'
@@ -21,6 +22,7 @@ export class Reconciler {
   readonly #ports: Ports
   readonly #group: GroupObserver
   readonly #holds: Holds
+  readonly #offsets: OffsetWatcher
   readonly #performer: Performer
   readonly #status: StatusWriter
   readonly #events: EventRecorder
@@ -31,6 +33,7 @@ export class Reconciler {
     this.dispatcher = new Dispatcher(ports)
     this.#group = new GroupObserver(key, ports)
     this.#holds = new Holds(key, ports)
+    this.#offsets = new OffsetWatcher(ports.clock)
     this.#performer = new Performer(key, ports)
     this.#status = new StatusWriter(key, resource, ports)
     this.#events = new EventRecorder(ports)
@@ -45,6 +48,7 @@ export class Reconciler {
     // Observe the group first, so that the pods are the fresher of the two.
     const previousLookAt = this.#group.observedAt
     const { kafka, problem, client } = await this.#group.observe(resource)
+    if (kafka && client) this.#offsets.refresh(resource.spec.groupId, kafka, client)
     const workload = await observe.workload(resource)
     const recovered = this.#performer.recoverLostAnswers(resource.status, kafka)
     if (recovered) resource = this.#record(resource, recovered, recovered.done)
@@ -56,6 +60,7 @@ export class Reconciler {
       rivals: observe.rivals(resource),
       kafka,
       problem: problem ?? this.#performer.problem ?? this.#holds.problem,
+      progress: this.#offsets.progress,
       held: this.#holds.accepted(),
       webhookReady: observe.webhookReady(),
       ...workload,
@@ -89,6 +94,7 @@ export class Reconciler {
   /** Returns the resource with its new status. */
   #record(resource: StoredResource, outcome: Outcome, done: Action[]): StoredResource {
     this.#ports.store.record(resource, outcome, done)
+    this.#ports.store.lag?.(resource, this.#offsets.records)
     this.#events.record(resource, outcome.notices)
     this.#status.update(outcome.status, followUpMs(done) !== undefined)
     return { ...resource, status: outcome.status }

@@ -4,15 +4,18 @@ import { decideCovers } from './decide/covers.ts'
 import { gateActions, gatesWhileUnobserved, openGates } from './decide/gates.ts'
 import { hiddenWorkOf } from './decide/rebalance.ts'
 import { reinject } from './decide/reinjection.ts'
+import { type Answer, forgetRestarts, openRequestOf, refuse, releaseOnRequest } from './decide/requests.ts'
 import { decideSeats } from './decide/verdicts.ts'
 import { type Action, type Hold, type Order, podsLosingMembers } from './model/action.ts'
 import { type Context, contextOf, isObserved, type Observed } from './model/context.ts'
 import type { Notice } from './model/notice.ts'
+import type { Request } from './model/request.ts'
 import type { Status } from './model/status.ts'
 import type { World } from './model/world.ts'
 import { observe } from './observe/group.ts'
 import { hasNewAttribution } from './observe/holders.ts'
 import { refusalOf } from './report/diagnoses/setup.ts'
+import { answerNotices } from './report/events.ts'
 import { report, reportRefusal, reportUnobserved } from './report/status.ts'
 
 export interface Plan {
@@ -30,12 +33,24 @@ export interface Plan {
   wakeInMs: number
 }
 
-function planObserved(world: Observed): Plan {
+type ReleaseRequest = Extract<Request, { action: 'Release' }>
+
+function answered(planned: Plan, request: Answer | undefined): Plan {
+  if (!request) return planned
+  return {
+    ...planned,
+    status: { ...planned.status, request },
+    notices: [...planned.notices, ...answerNotices(request)],
+  }
+}
+
+function planObserved(world: Observed, request?: ReleaseRequest): Plan {
   const group = observe(world)
 
   const covers = decideCovers(group.seats, world)
   const { commands, orders } = commandsFor(group.seats, covers, world)
-  const decisions = decideSeats(group, covers, world)
+  const verdicts = decideSeats(group, covers, world)
+  const [decisions, answer] = request ? releaseOnRequest(request, verdicts, world) : [verdicts]
   const hidden = hiddenWorkOf(group.seats, world)
   const reinjection = reinject(group, world)
   const gates = gateActions(group.seats, hidden.actions.length > 0, covers, world)
@@ -43,12 +58,13 @@ function planObserved(world: Observed): Plan {
   const confirm = new Set([
     ...podsLosingMembers(actions),
     ...group.seats.filter(hasNewAttribution).map(({ name }) => name),
+    ...[...group.dynamic].flatMap(([{ name }, { isNew }]) => (isNew ? name : [])),
     ...gates.filter(({ reason }) => reason === 'Superseded').map(({ pod }) => pod),
   ])
 
   const reported = report(group, { decisions, hidden, reinjection, covers, commands }, world)
   const hold = holdOf(decisions, reported.status.group?.generation, world)
-  return { actions, hold, orders, confirm: [...confirm], ...reported }
+  return answered({ actions, hold, orders, confirm: [...confirm], ...reported }, answer)
 }
 
 const planUnobserved = (world: Context): Plan => ({
@@ -57,11 +73,20 @@ const planUnobserved = (world: Context): Plan => ({
   ...reportUnobserved(world),
 })
 
-/** The heart of the operator. It is level-triggered: all that it remembers is in the status that it returned. */
+function planSeats(world: Context, request?: ReleaseRequest): Plan {
+  const refusal = refusalOf(world)
+  if (!refusal && isObserved(world)) return planObserved(world, request)
+  const answer = request && refuse(request, 'the operator cannot act on the group just now. See seatkeeper status.')
+  if (!refusal) return answered(planUnobserved(world), answer)
+  const actions = openGates(world.resource.name, world.pods, () => 'NotManaged')
+  return answered({ actions, hold: { members: [] }, confirm: [], ...reportRefusal(refusal, world) }, answer)
+}
+
+/** The heart of the operator. It is level-triggered: all that it decides by is in the world and the last status. */
 export function plan(given: World): Plan {
   const world = contextOf(given)
-  const refusal = refusalOf(world)
-  if (!refusal) return isObserved(world) ? planObserved(world) : planUnobserved(world)
-  const actions = openGates(world.resource.name, world.pods, () => 'NotManaged')
-  return { actions, hold: { members: [] }, confirm: [], ...reportRefusal(refusal, world) }
+  const request = openRequestOf(world)
+  if (request?.action !== 'ForgetRestarts') return planSeats(world, request)
+  const [forgetful, answer] = forgetRestarts(request, world)
+  return answered(planSeats(forgetful), answer)
 }

@@ -9,6 +9,7 @@ import type { StandbyStore } from './spares/store.ts'
 const longestHandoverMs = 10_000
 /** The kubelet also runs the app's hook after a failed liveness probe. A deleted pod has heard of that by then. */
 const deletionNewsMs = 2000
+const mostOtherGroups = 3
 
 /** All the groups that one sidecar manages. It has no sockets, so the simulator runs it too. */
 export class Groups {
@@ -16,6 +17,7 @@ export class Groups {
   readonly fetches: Fetches
   readonly #pod: Pod
   readonly #changes = new Signal()
+  readonly #others = new Set<string>()
   #links = 0
 
   constructor(
@@ -57,7 +59,19 @@ export class Groups {
   report(): Report {
     const standby = this.#all.flatMap((each) => each.report() ?? [])
     const slots = this.#all.flatMap((each) => each.slotReports())
-    return { terminating: this.terminating, slots, ...(standby.length > 0 && { standby }) }
+    return {
+      terminating: this.terminating,
+      slots,
+      ...(standby.length > 0 && { standby }),
+      ...(this.#others.size > 0 && { otherGroups: [...this.#others] }),
+    }
+  }
+
+  /** The app joins a group that is not managed. That tells the operator why a pod has no member. */
+  joinedOther(groupId: string): void {
+    if (this.#others.size === mostOtherGroups || this.#others.has(groupId)) return
+    this.#others.add(groupId)
+    this.#pod.changed()
   }
 
   obey(command: Command): void {

@@ -1,38 +1,49 @@
 import { type Api, isFlexible, supports } from '../protocol/api.ts'
-import { apiVersions, fetch, offsetFetch, produce, txnOffsetCommit } from '../protocol/apis/index.ts'
+import {
+  apiVersions,
+  consumerGroupHeartbeat,
+  fetch,
+  joinGroup,
+  offsetFetch,
+  produce,
+  txnOffsetCommit,
+} from '../protocol/apis/index.ts'
 import { decodeRequestHeader, openRequest } from '../protocol/messages.ts'
 import { ProtocolError } from '../protocol/reader.ts'
 import { string } from '../protocol/types.ts'
 import { addressRewrite, type Localize } from './brokers/addresses.ts'
 import { Versions } from './brokers/versions.ts'
+import type { Groups } from './groups.ts'
 import type { Logger } from './log.ts'
 import type { Treat } from './relay/conversation.ts'
 import type { Link, Treatment } from './relay/link.ts'
-import type { Fetches } from './spares/fetches.ts'
 import { interceptors } from './spares/rules.ts'
 import type { Standby } from './spares/standby.ts'
 
 /** Kafka stores a whole group in one record, of at most 1 MiB by default. */
 const maxReadBytes = 4 << 20
+const joins = [joinGroup.key, consumerGroupHeartbeat.key]
 
 /** Decides by the first bytes of a request whether it is any business of the sidecar's. */
-export function treatRequests(
-  groups: ReadonlyMap<string, Standby>,
-  fetches: Fetches,
-  localize: Localize,
-  log: Logger,
-): Treat {
+export function treatRequests(groups: Groups, localize: Localize, log: Logger): Treat {
   const versions = new Versions()
+
+  function managedGroupOf(api: Api, head: Buffer): Standby | undefined {
+    const groupId = groupIdOf(api, head)
+    const group = groups.byId.get(groupId)
+    if (!group && joins.includes(api.key)) groups.joinedOther(groupId)
+    return group
+  }
 
   function treat(head: Buffer, size: number, link: Link): Treatment {
     const header = decodeRequestHeader(head)
     const { apiKey, apiVersion } = header
     if (apiKey === apiVersions.key) return versions.negotiate(header)
     versions.check(header)
-    if (apiKey === fetch.key) return fetches.treat(head, size, link)
+    if (apiKey === fetch.key) return groups.fetches.treat(head, size, link)
     if (apiKey === produce.key && acksOf(head) === 0) return { kind: 'unanswered' }
     const interceptor = interceptors.get(apiKey)
-    const group = interceptor && supports(interceptor.api, apiVersion) && groups.get(groupIdOf(interceptor.api, head))
+    const group = interceptor && supports(interceptor.api, apiVersion) && managedGroupOf(interceptor.api, head)
     if (!group) return { kind: 'stream', rewrite: addressRewrite(apiKey, apiVersion, localize) }
     if (versions.staticMembership) {
       return { kind: 'read', handle: (payload) => interceptor.handle(payload, group, link) }

@@ -63,7 +63,7 @@ export async function startSidecar(options: SidecarOptions, logTo: DestinationSt
     })
   const upstream = new Upstream(options.tls, log, tally)
   const connections = new Set<Promise<void>>()
-  const treat = treatRequests(groups.byId, groups.fetches, (broker) => listeners.localAddressOf(broker), log)
+  const treat = treatRequests(groups, (broker) => listeners.localAddressOf(broker), log)
   const opened = (link: Link): void => groups.opened(link)
   const services = { treat, opened, log, tally, memory: new Memory(), tls: options.tls !== undefined }
   const listeners: Listeners = new Listeners({

@@ -1,8 +1,9 @@
-import type { V1Pod } from '@kubernetes/client-node'
+import type { V1Lease, V1Pod } from '@kubernetes/client-node'
 import { Api, ApiError, failedWith } from '../kubernetes/api.ts'
 import { type KubeOptions, loadKubeconfig } from '../kubernetes/kubeconfig.ts'
 import { LoginFailure } from '../kubernetes/login-plugin.ts'
-import { pathOf } from '../kubernetes/paths.ts'
+import { leaseLabel, type Plural, pathOf } from '../kubernetes/paths.ts'
+import { requestAnnotation } from '../seats/model/request.ts'
 import { enabledLabel } from '../seats/model/workload.ts'
 import type { GroupObject, LivePod, Snapshot } from './health.ts'
 
@@ -33,7 +34,7 @@ const livePodOf = ({ metadata, status }: V1Pod): LivePod => ({
     (status?.conditions ?? []).some(({ type, status }) => type === 'Ready' && status === 'True'),
 })
 
-/** What `status` and `verify` ask of the cluster that the options select. */
+/** What the command line asks of the cluster that the options select. */
 export function connect(options: KubeOptions) {
   const config = loadKubeconfig(options, process.env)
   const namespace = options.namespace || config.getContextObject(config.currentContext)?.namespace || 'default'
@@ -49,6 +50,20 @@ export function connect(options: KubeOptions) {
     )
   }
 
+  /** Of several operators, the one that was seen last. */
+  function operatorSeenAt(): Promise<number | undefined> {
+    const renewedAt = ({ spec }: V1Lease): number => new Date(spec?.renewTime ?? 0).getTime()
+    return api.list(pathOf('leases', ''), { labelSelector: leaseLabel }, renewedAt).then(
+      ({ items }) => (items.length > 0 ? Math.max(...items) : undefined),
+      () => undefined,
+    )
+  }
+
+  async function surroundings(scope: string): Promise<Omit<Snapshot, 'object'>> {
+    const [pods, seenAt] = await Promise.all([podsIn(scope), operatorSeenAt()])
+    return { pods, operatorSeenAt: seenAt, now: Date.now() }
+  }
+
   return {
     namespace,
     context: config.currentContext,
@@ -60,14 +75,35 @@ export function connect(options: KubeOptions) {
         const fix = 'List them all with: seatkeeper status -A'
         throw new ApiError(404, `there is no ConsumerGroup "${name}" in the namespace ${namespace}. ${fix}`)
       })
-      return { object, pods: await podsIn(namespace), now: Date.now() }
+      return { object, ...(await surroundings(namespace)) }
     },
 
     async list(everywhere: boolean): Promise<Snapshot[]> {
       const scope = everywhere ? '' : namespace
       const { items } = await explained(api.list(pathOf('consumergroups', scope), {}, (item: GroupObject) => item))
-      const pods = await podsIn(scope)
-      return items.map((object) => ({ object, pods, now: Date.now() }))
+      const shared = await surroundings(scope)
+      return items.map((object) => ({ object, ...shared }))
+    },
+
+    /** Undefined if there is no such object. */
+    read: <T>(plural: Plural, name: string): Promise<T | undefined> =>
+      explained(api.get<T>(pathOf(plural, namespace, name))),
+
+    async submit(name: string, request: string): Promise<void> {
+      const patch = { metadata: { annotations: { [requestAnnotation]: request } } }
+      await explained(api.patch(pathOf('consumergroups', namespace, name), 'merge', patch))
+    },
+
+    /** Leaves a later request of somebody else's alone. */
+    async withdraw(name: string, request: string): Promise<void> {
+      const path = `/metadata/annotations/${requestAnnotation.replace('/', '~1')}`
+      const patch = [
+        { op: 'test', path, value: request },
+        { op: 'remove', path },
+      ]
+      await explained(api.patch(pathOf('consumergroups', namespace, name), 'json', patch)).catch((error) =>
+        failedWith(error, 422) ? undefined : Promise.reject(error),
+      )
     },
 
     /** An eviction respects the disruption budget, and the UID keeps a retry from hitting the replacement. */
@@ -82,3 +118,5 @@ export function connect(options: KubeOptions) {
     },
   }
 }
+
+export type Cluster = ReturnType<typeof connect>

@@ -1,3 +1,4 @@
+import { keyOf } from '../kubernetes/paths.ts'
 import type { Spec } from '../seats/model/resource.ts'
 import { type Status, statusSchema } from '../seats/model/status.ts'
 
@@ -20,6 +21,8 @@ export interface Snapshot {
   object: GroupObject
   /** Labelled pods, or undefined if the user may not list them. */
   pods: LivePod[] | undefined
+  /** When an operator last renewed its Lease, if the user may see that. */
+  operatorSeenAt?: number
   now: number
 }
 
@@ -35,8 +38,14 @@ const reportingDelayMs = 60_000
 
 const findOperator = 'kubectl get pods -A -l app.kubernetes.io/name=seatkeeper'
 
-export const podNamed = ({ object, pods }: Snapshot, name: string): LivePod | undefined =>
-  pods?.find((pod) => pod.name === name && pod.namespace === object.metadata.namespace)
+/** The snapshots of a list share one array of pods. */
+const indexes = new WeakMap<LivePod[], Map<string, LivePod>>()
+
+export function podNamed({ object, pods = [] }: Snapshot, name: string): LivePod | undefined {
+  const index = indexes.get(pods) ?? new Map(pods.map((pod) => [keyOf(pod.namespace, pod.name), pod]))
+  indexes.set(pods, index)
+  return index.get(keyOf(object.metadata.namespace, name))
+}
 
 /** A stopped operator leaves its last status behind, which may well say Ready. */
 function unreportedPod(snapshot: Snapshot, { seats }: Status): string | undefined {
@@ -72,6 +81,11 @@ export function healthOf(snapshot: Snapshot): Health {
       ...unknown('Outdated', `The operator has not yet seen the latest spec. If this lasts: ${findOperator}`),
       status,
     }
+  const silentMs = snapshot.now - (snapshot.operatorSeenAt ?? snapshot.now)
+  if (silentMs > reportingDelayMs) {
+    const message = `No operator has run for ${Math.floor(silentMs / 60_000)}m, so all of this may be out of date. Check it: ${findOperator}`
+    return { ...unknown('Outdated', message), status }
+  }
   const pod = unreportedPod(snapshot, status)
   if (pod)
     return {

@@ -5,7 +5,7 @@ import { assignorNames } from '../../simulator/group/assignors.ts'
 import { type Choices, mostPartitions } from '../../simulator/manifests/assumptions.ts'
 import { describe, Refusal } from '../../simulator/manifests/fault.ts'
 import { readGroups, simulate } from '../../simulator/manifests/simulate.ts'
-import { readSources } from '../../simulator/manifests/sources.ts'
+import { nameOfInput, readSources } from '../../simulator/manifests/sources.ts'
 import * as argument from '../arguments.ts'
 import { render } from '../output/forecast.ts'
 import { paintFor, printable } from '../output/terminal.ts'
@@ -34,7 +34,7 @@ function restartTimes(text: string): number[] {
 async function run(options: Options): Promise<void> {
   const json = options.output === 'json'
   try {
-    const input = options.filename.map((path) => (path === '-' ? '<stdin>' : path)).join(', ')
+    const input = nameOfInput(options.filename)
     const groups = await simulate(readGroups(await readSources(options.filename), input, options.namespace), options)
     const passed = groups.every((group) => group.passed)
     if (json) console.log(JSON.stringify({ passed, errors: [], groups }, undefined, 2))
@@ -67,10 +67,23 @@ export function define(command: Command): void {
       'of all subscribed topics (default: from status, or two for each pod)',
       upTo(mostPartitions),
     )
-    .addOption(new Option('--assignor <name>', "by default the one in status, or else Kafka's").choices(assignorNames))
+    .addOption(
+      new Option('--assignor <name>', "stream is Kafka Streams' (default: from status, or Kafka's)").choices(
+        assignorNames,
+      ),
+    )
     .option('--scale-down-to <replicas>', 'of the first StatefulSet (default: two fewer)', upTo(mostSeats))
     .option('--scale-up-to <replicas>', 'of the first StatefulSet (default: two more)', upTo(mostSeats))
     .addOption(duration('--stop-time', 'the part of a restart until the old pod is gone', 0).default(3000, '3s'))
+    .addOption(
+      duration('--restore-time', 'how long a pod takes to load the state of a partition that it gets (default: 0s)', 0),
+    )
+    .addOption(
+      new Option(
+        '--on-close <habit>',
+        'what a dynamic member does as it closes (default: stays for Kafka Streams, or else leaves)',
+      ).choices(['leaves', 'stays']),
+    )
     .addOption(
       duration('--client-timeout', 'the session timeout without Seatkeeper', shortestTimeoutMs).default(45_000, '45s'),
     )

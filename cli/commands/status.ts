@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { stringify } from 'yaml'
+import { dump } from 'js-yaml'
 import type { KubeOptions } from '../../kubernetes/kubeconfig.ts'
 import { connect } from '../../status/cluster.ts'
 import { exitCodeFor, healthOf, type Snapshot } from '../../status/health.ts'
@@ -20,8 +20,7 @@ function render(snapshots: Snapshot[], named: boolean, { output, allNamespaces =
   // In JSON and in YAML's double quotes, the escapes that make text printable read back as the original.
   if (output === 'json') return printableLines(JSON.stringify(data, null, 2))
   if (output === 'yaml') {
-    const style = { defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN', lineWidth: 0 } as const
-    return `---\n${printableLines(stringify(data, style).trimEnd())}`
+    return `---\n${printableLines(dump(data, { forceQuotes: true, quotingType: '"', lineWidth: -1 }).trimEnd())}`
   }
   const paint = paintFor(process.stdout)
   const lines = named ? snapshots.flatMap((each) => detail(each, paint)) : overview(snapshots, allNamespaces, paint)

@@ -1,11 +1,12 @@
-import { createInterface } from 'node:readline/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Command, Option } from 'commander'
 import type { KubeOptions } from '../../kubernetes/kubeconfig.ts'
+import { some } from '../../seats/model/notice.ts'
 import { connect } from '../../status/cluster.ts'
 import { runTrial } from '../../verify/group/trial.ts'
 import * as argument from '../arguments.ts'
 import { addBrokerOptions, type BrokerOptions, settingsFrom } from '../broker-options.ts'
+import { confirmation } from '../confirmation.ts'
 import { addKubeOptions } from '../kube-options.ts'
 import { paintFor, printable, table } from '../output/terminal.ts'
 
@@ -22,26 +23,16 @@ const results = {
   Inconclusive: { style: 'yellow', exitCode: 3 },
 } as const
 
-async function askToProceed(question: string): Promise<void> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr })
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')))
-  const answer = await Promise.race([closed, terminal.question(`${printable(question)} [y/N] `).catch(() => '')])
-  terminal.close()
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Error('cancelled. No pod was restarted.')
-}
-
 async function verifyGroup(name: string, options: Options): Promise<void> {
-  if (!options.yes && !process.stdin.isTTY)
-    throw new Error('verify restarts pods, and there is no terminal to ask on. Pass --yes to go ahead.')
+  const confirm = confirmation(options.yes, 'verify restarts pods')
   const cluster = connect(options)
   const { result, lines } = await runTrial(
     {
       observe: () => cluster.get(name),
       evict: cluster.evict,
-      async confirm(pods) {
-        const which = pods.length === 1 ? pods[0] : `all ${pods.length} pods, one at a time,`
-        if (!options.yes)
-          await askToProceed(`Restart ${which} in the namespace ${cluster.namespace} of ${cluster.context}?`)
+      confirm(pods) {
+        const which = pods.length === 1 ? pods[0] : `${some(pods)}, one at a time,`
+        return confirm(`Restart ${which} in the namespace ${cluster.namespace} of ${cluster.context}?`)
       },
       progress: (line) => console.error(printable(line)),
       now: Date.now,
@@ -73,10 +64,12 @@ async function verifyServers(servers: string, options: Options): Promise<void> {
 export function define(command: Command): void {
   addKubeOptions(command)
   command
-    .description('Restarts a pod by eviction, and passes only if no rebalance happened and its partitions came back.')
+    .description(
+      "Restarts pods by eviction, the group's leader among them, and passes only if no rebalance happened and their partitions came back.",
+    )
     .argument('[name]', 'the ConsumerGroup')
     .addOption(new Option('--all', 'restart every pod in turn').conflicts('pod'))
-    .option('--pod <name>', 'the pod to restart (default: the last that has partitions)')
+    .option('--pod <name>', 'restart only this pod')
     .option('-y, --yes', 'do not ask first')
     .addOption(
       new Option('--timeout <duration>', 'the longest wait for each step')

@@ -17,14 +17,18 @@ function heading(
   { namespace, name, groupId, protocol, spares, scenarios, assumptions }: Report,
   paint: Paint,
 ): string[] {
-  const { origins, partitions, assignor, restartTimesMs: times } = assumptions
+  const { origins, partitions, assignor, restartTimesMs: times, leavesOnClose, restoreTimeMs } = assumptions
   const note = (origin: Origin, option: string): string =>
-    ({ option: '', status: 'from status', default: `assumed; set ${option}` })[origin]
+    ({ option: '', status: 'from status', manifest: 'from the pod template', default: `assumed; set ${option}` })[
+      origin
+    ]
   const span = [...new Set([Math.min(...times), Math.max(...times)])].map(formatDuration).join(' to ')
   const rows = [
     ['Partitions', String(partitions), note(origins.partitions, '--partitions')],
     ['Assignor', assignor, note(origins.assignor, '--assignor')],
     ['Restart time', span, note(origins.restartTimesMs, '--restart-times')],
+    ['On close', leavesOnClose ? 'leaves' : 'stays', 'what a dynamic member does; set --on-close'],
+    ['Restore time', formatDuration(restoreTimeMs), note(origins.restoreTimeMs, '--restore-time')],
   ]
   const about = `group ${printable(groupId)}, ${counted(scenarios.rollout.pods[0], 'pod')}${spares > 0 ? ` with ${counted(spares, 'spare')} among them` : ''}, ${protocol} protocol`
   return [`${paint('bold', `${namespace}/${name}`)}: ${about}`, ...table(rows, paint).map((line) => `  ${line}`)]
@@ -75,7 +79,7 @@ export function render(report: Report, timeline: ScenarioName, paint: Paint): st
     '',
     ...timelines(timeline, scenarios[timeline], paint),
     `Session timeout: ${formatDuration(sessionTimeoutMs.current)} now. After this rollout Seatkeeper would pick ${formatDuration(sessionTimeoutMs.picked)}.`,
-    ...warnings.map(({ reason, message }) => `${paint('yellow', 'Warning')} (${reason}): ${message}`),
+    ...warnings.map(({ reason, message }) => `${paint('yellow', 'Warning')} (${reason}): ${printable(message)}`),
     verdict,
   ].join('\n')
 }

@@ -21,6 +21,27 @@ const heading = (...titles: string[]): Cell[] => titles.map((title) => ['dim', t
 const duration = (ms: number | undefined) => (ms === undefined ? '-' : formatDuration(ms))
 const rebalanceCount = (status: Status) => `${status.rebalancesExact ? '' : 'at least '}${status.rebalances}`
 
+const records = (count: number): string => count.toLocaleString('en')
+
+/** Status holds a number only for what is behind. */
+function groupLag({ lag, lagUnknown, unobservedSince, group }: Status): Cell {
+  if (unobservedSince || !group || group.protocol === 'None' || lagUnknown) return 'unknown'
+  return lag === undefined ? 'keeping up' : ['yellow', records(lag)]
+}
+
+function lagFact(status: Status): Cell {
+  const { lag, lagUnknown, unobservedSince } = status
+  if (lagUnknown === 'NoCommits') return 'unknown: the group commits no offsets'
+  if (lagUnknown && !unobservedSince) return 'unknown: the offsets cannot be read'
+  return lag === undefined || unobservedSince ? groupLag(status) : ['yellow', `about ${records(lag)} records`]
+}
+
+function seatLag({ lag, stalledSince, state, joins }: SeatRecord, status: Status, now: number): Cell {
+  if (groupLag(status) === 'unknown') return 'unknown'
+  if (lag === undefined) return joins && (state === 'Seated' || state === 'Covered') ? 'keeping up' : '-'
+  return stalledSince ? ['red', `${records(lag)}, stalled ${ago(stalledSince, now)}`] : ['yellow', records(lag)]
+}
+
 /** One line per ConsumerGroup. */
 export function overview(snapshots: Snapshot[], withNamespace: boolean, paint: Paint): string[] {
   const rows = snapshots.map((snapshot): Cell[] => {
@@ -36,12 +57,13 @@ export function overview(snapshots: Snapshot[], withNamespace: boolean, paint: P
       spec.groupId,
       [healthStyles[state], state],
       status ? status.seated + (status.spares ? ` (spares ${status.spares})` : '') : '-',
+      status ? groupLag(status) : '-',
       duration(status?.effectiveSessionTimeoutMs) + (status?.sessionTimeoutAssumed ? ' (assumed)' : ''),
       status ? rebalanceCount(status) : '-',
       [...findings].join(', ') || '-',
     ]
   })
-  const titles = heading('NAMESPACE', 'NAME', 'GROUP', 'STATUS', 'SEATED', 'TIMEOUT', 'REBALANCES', 'FINDINGS')
+  const titles = heading('NAMESPACE', 'NAME', 'GROUP', 'STATUS', 'SEATED', 'LAG', 'TIMEOUT', 'REBALANCES', 'FINDINGS')
   return table(
     [titles, ...rows].map((row) => row.slice(withNamespace ? 0 : 1)),
     paint,
@@ -101,11 +123,12 @@ function sections(status: Status, now: number): [title: string, rows: Cell[][]][
     seat.pod,
     seat.spare && !seat.joins ? '(spare)' : instanceIds(seat),
     [seatStyles[seat.state] ?? 'yellow', stateOf(seat, covered)],
+    seatLag(seat, status, now),
     duration(seat.sessionTimeoutMs),
     lastRestart(seat, now),
     seat.partitions || '-',
   ])
-  const titles = heading('POD', 'INSTANCE IDS', 'STATE', 'TIMEOUT', 'LAST RESTART', 'PARTITIONS')
+  const titles = heading('POD', 'INSTANCE IDS', 'STATE', 'LAG', 'TIMEOUT', 'LAST RESTART', 'PARTITIONS')
   const rebalances = status.recentRebalances
     .toReversed()
     .map(({ at, cause, count, duringRollout, message }) => [
@@ -136,9 +159,15 @@ export function detail(snapshot: Snapshot, paint: Paint): string[] {
   ]
   if (status)
     facts.push(
-      ['Kafka:', membership(status)],
+      [
+        'Kafka:',
+        status.unobservedSince && status.group
+          ? ['yellow', `${membership(status)} (stale: last seen ${ago(status.unobservedSince, snapshot.now)})`]
+          : membership(status),
+      ],
       ['Seated:', status.seated],
       ...(status.spares ? [['Spares:', `${status.spares} parked`]] : []),
+      ['Lag:', lagFact(status)],
       ['Timeout:', timeouts(status)],
       ['Rebalances:', rebalanceCount(status) + (status.rebalancesExact ? '' : ' (the generation cannot be read)')],
     )

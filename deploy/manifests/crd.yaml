@@ -39,9 +39,12 @@ spec:
           type: string
           jsonPath: .status.spares
           priority: 1
-        - name: Timeout-ms
+        - name: Behind
           type: integer
-          jsonPath: .status.sessionTimeoutMs
+          jsonPath: .status.lag
+        - name: Timeout
+          type: string
+          jsonPath: .status.sessionTimeout
         - name: Rebalances
           type: integer
           jsonPath: .status.rebalances
@@ -88,7 +91,9 @@ spec:
                   items:
                     type: string
                     maxLength: 63
-                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    x-kubernetes-validations:
+                      - rule: self.matches("^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")
+                        message: 'must be a Kubernetes name: lower-case letters, digits, "-" and "."'
                   description: The StatefulSets in this namespace whose pods are the members.
                   x-kubernetes-list-type: set
                 kafka:
@@ -101,21 +106,27 @@ spec:
                       items:
                         type: string
                         maxLength: 260
-                        pattern: ^([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])$
+                        x-kubernetes-validations:
+                          - rule: self.matches("^([A-Za-z0-9._-]+|\\[[0-9A-Fa-f:.]+\\]):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])$")
+                            message: "must be one HOST:PORT with no scheme, such as kafka:9092: give each broker a list item of its own"
                       description: Brokers to connect to, as HOST:PORT. May be left out if the Secret has bootstrap.servers.
                     secretName:
                       type: string
                       maxLength: 253
-                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       description: A Secret in this namespace with a password, a client certificate or a whole service binding.
+                      x-kubernetes-validations:
+                        - rule: self.matches("^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")
+                          message: 'must be a Kubernetes name: lower-case letters, digits, "-" and "."'
                     tls:
                       type: object
                       properties:
                         caSecretName:
                           type: string
                           maxLength: 253
-                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           description: A Secret in this namespace with the brokers' CAs, in ca.crt and any other key that ends in .crt.
+                          x-kubernetes-validations:
+                            - rule: self.matches("^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")
+                              message: 'must be a Kubernetes name: lower-case letters, digits, "-" and "."'
                       description: Connect with TLS. Left empty, it trusts the public certificate authorities.
                     sasl:
                       type: object
@@ -137,8 +148,10 @@ spec:
                         tokenEndpoint:
                           type: string
                           maxLength: 2048
-                          pattern: ^https?:\/\/\S+$
                           description: "For OAUTHBEARER: the URL that grants tokens for client credentials."
+                          x-kubernetes-validations:
+                            - rule: self.matches("^https?:\\/\\/\\S+$")
+                              message: must be a URL
                         scope:
                           type: string
                           maxLength: 1024
@@ -148,7 +161,9 @@ spec:
                           additionalProperties:
                             type: string
                             maxLength: 1024
-                            pattern: ^[ -~]+$
+                            x-kubernetes-validations:
+                              - rule: self.matches("^[ -~]+$")
+                                message: must be printable ASCII
                           maxProperties: 16
                           description: "For OAUTHBEARER: SASL extensions by name, such as Confluent Cloud's logicalCluster and identityPoolId."
                           x-kubernetes-validations:
@@ -157,13 +172,17 @@ spec:
                         roleArn:
                           type: string
                           maxLength: 2048
-                          pattern: ^arn:aws[a-z-]*:iam::\d{12}:role\/[\w+=,.@/-]+$
                           description: "For AWS_MSK_IAM: the role that the operator assumes, with the external id seatkeeper/NAMESPACE."
+                          x-kubernetes-validations:
+                            - rule: self.matches("^arn:aws[a-z-]*:iam::\\d{12}:role\\/[\\w+=,.@/-]+$")
+                              message: must be the ARN of an IAM role
                         region:
                           type: string
                           maxLength: 32
-                          pattern: ^[a-z]{2}(-[a-z]+){1,2}-\d$
                           description: "For AWS_MSK_IAM: the cluster's region. By default the one in the first broker's name."
+                          x-kubernetes-validations:
+                            - rule: self.matches("^[a-z]{2}(-[a-z]+){1,2}-\\d$")
+                              message: must be an AWS region, such as eu-west-1
                       required:
                         - mechanism
                       description: How the operator authenticates. The password or client secret comes from secretName.
@@ -212,32 +231,35 @@ spec:
                       default: 60s
                       type: string
                       maxLength: 32
-                      pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                       description: The timeout until restarts have been measured.
                       x-kubernetes-validations:
-                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                        - rule: self.matches("^([0-9]{1,7}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$")
+                          message: must be a duration with a unit, such as 45s or 1m30s
+                        - rule: "!self.matches(\"^([0-9]{1,7}(\\\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$\") || duration(self) >= duration('1s') && duration(self) <= duration('1h')"
                           message: must be a duration from 1s to 1h, such as 45s or 1m30s
                     min:
                       default: 45s
                       type: string
                       maxLength: 32
-                      pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                       description: The shortest timeout to choose.
                       x-kubernetes-validations:
-                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                        - rule: self.matches("^([0-9]{1,7}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$")
+                          message: must be a duration with a unit, such as 45s or 1m30s
+                        - rule: "!self.matches(\"^([0-9]{1,7}(\\\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$\") || duration(self) >= duration('1s') && duration(self) <= duration('1h')"
                           message: must be a duration from 1s to 1h, such as 45s or 1m30s
                     max:
                       default: 5m
                       type: string
                       maxLength: 32
-                      pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                       description: The longest timeout to choose, and so the longest that a lost node leaves partitions idle.
                       x-kubernetes-validations:
-                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                        - rule: self.matches("^([0-9]{1,7}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$")
+                          message: must be a duration with a unit, such as 45s or 1m30s
+                        - rule: "!self.matches(\"^([0-9]{1,7}(\\\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$\") || duration(self) >= duration('1s') && duration(self) <= duration('1h')"
                           message: must be a duration from 1s to 1h, such as 45s or 1m30s
                   description: Bounds for the session timeout, which is sized from measured restarts.
                   x-kubernetes-validations:
-                    - rule: duration(self.min) <= duration(self.initial) && duration(self.initial) <= duration(self.max)
+                    - rule: '!(self.min.matches("^([0-9]{1,7}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$") && self.initial.matches("^([0-9]{1,7}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$") && self.max.matches("^([0-9]{1,7}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$")) || duration(self.min) <= duration(self.initial) && duration(self.initial) <= duration(self.max)'
                       message: needs min <= initial <= max; those left out are 45s, 60s and 5m, so set them too
                 hold:
                   default: {}
@@ -251,20 +273,22 @@ spec:
                       default: 5m
                       type: string
                       maxLength: 32
-                      pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                       description: The longest that one restart is held.
                       x-kubernetes-validations:
-                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                        - rule: self.matches("^([0-9]{1,7}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$")
+                          message: must be a duration with a unit, such as 45s or 1m30s
+                        - rule: "!self.matches(\"^([0-9]{1,7}(\\\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$\") || duration(self) >= duration('1s') && duration(self) <= duration('1h')"
                           message: must be a duration from 1s to 1h, such as 45s or 1m30s
                   description: During a planned restart the operator heartbeats for the absent classic member.
                 patience:
                   default: 30s
                   type: string
                   maxLength: 32
-                  pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                   description: How long a seat waits for a replacement that cannot start, or that runs past the measured restarts without joining.
                   x-kubernetes-validations:
-                    - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                    - rule: self.matches("^([0-9]{1,7}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$")
+                      message: must be a duration with a unit, such as 45s or 1m30s
+                    - rule: "!self.matches(\"^([0-9]{1,7}(\\\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$\") || duration(self) >= duration('1s') && duration(self) <= duration('1h')"
                       message: must be a duration from 1s to 1h, such as 45s or 1m30s
                 readinessGate:
                   default: {}
@@ -278,10 +302,11 @@ spec:
                       default: 5m
                       type: string
                       maxLength: 32
-                      pattern: ^([0-9]{1,7}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                       description: How long a pod waits when Kafka cannot show whether it has joined, as with a dynamic member.
                       x-kubernetes-validations:
-                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                        - rule: self.matches("^([0-9]{1,7}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$")
+                          message: must be a duration with a unit, such as 45s or 1m30s
+                        - rule: "!self.matches(\"^([0-9]{1,7}(\\\\.[0-9]{1,3})?(ms|s|m|h)){1,4}$\") || duration(self) >= duration('1s') && duration(self) <= duration('1h')"
                           message: must be a duration from 1s to 1h, such as 45s or 1m30s
                   description: Keeps a new pod unready until it has joined, so a rollout takes one member down at a time.
                 suspend:
@@ -295,15 +320,18 @@ spec:
                   items:
                     type: string
                     maxLength: 63
-                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    x-kubernetes-validations:
+                      - rule: self.matches("^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")
+                        message: 'must be a Kubernetes name: lower-case letters, digits, "-" and "."'
                   description: The containers that run consumers. By default all but known mesh proxies.
                 instanceIdTemplate:
                   default: "{cluster}.{namespace}.{statefulset}.{ordinal}"
                   type: string
                   maxLength: 240
-                  pattern: ^([A-Za-z0-9._-]|\{(cluster|namespace|statefulset|pod|ordinal)\})+$
                   description: The form of a pod's instance id, from {cluster}, {namespace}, {statefulset}, {ordinal} and {pod}.
                   x-kubernetes-validations:
+                    - rule: self.matches("^([A-Za-z0-9._-]|\\{(cluster|namespace|statefulset|pod|ordinal)\\})+$")
+                      message: may hold letters, digits, ".", "_", "-", {cluster}, {namespace}, {statefulset}, {ordinal} and {pod}
                     - rule: self.contains('{ordinal}') != self.contains('{pod}')
                       message: must contain either {ordinal} or {pod}, so that every pod gets its own id
                     - rule: self.indexOf('{cluster}') == self.lastIndexOf('{cluster}') && self.indexOf('{namespace}') == self.lastIndexOf('{namespace}') && self.indexOf('{statefulset}') == self.lastIndexOf('{statefulset}') && self.indexOf('{pod}') == self.lastIndexOf('{pod}') && self.indexOf('{ordinal}') == self.lastIndexOf('{ordinal}')
@@ -326,28 +354,38 @@ spec:
                     instanceId:
                       type: string
                       maxLength: 253
-                      pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
                       description: The variable for group.instance.id.
+                      x-kubernetes-validations:
+                        - rule: self.matches("^[-._a-zA-Z][-._a-zA-Z0-9]*$")
+                          message: must be the name of an environment variable
                     sessionTimeout:
                       type: string
                       maxLength: 253
-                      pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
                       description: The variable for session.timeout.ms.
+                      x-kubernetes-validations:
+                        - rule: self.matches("^[-._a-zA-Z][-._a-zA-Z0-9]*$")
+                          message: must be the name of an environment variable
                     heartbeatInterval:
                       type: string
                       maxLength: 253
-                      pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
                       description: The variable for heartbeat.interval.ms.
+                      x-kubernetes-validations:
+                        - rule: self.matches("^[-._a-zA-Z][-._a-zA-Z0-9]*$")
+                          message: must be the name of an environment variable
                     bootstrapServers:
                       type: string
                       maxLength: 253
-                      pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
                       description: In Proxy mode, the variable for the sidecar's address.
+                      x-kubernetes-validations:
+                        - rule: self.matches("^[-._a-zA-Z][-._a-zA-Z0-9]*$")
+                          message: must be the name of an environment variable
                     securityProtocol:
                       type: string
                       maxLength: 253
-                      pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
                       description: In Proxy mode, the variable for security.protocol.
+                      x-kubernetes-validations:
+                        - rule: self.matches("^[-._a-zA-Z][-._a-zA-Z0-9]*$")
+                          message: must be the name of an environment variable
                   description: The names of the variables that are set in the app.
                 sidecar:
                   type: object
@@ -361,19 +399,25 @@ spec:
                             cpu:
                               description: Cores, such as 250m.
                               x-kubernetes-int-or-string: true
-                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              x-kubernetes-validations:
+                                - rule: type(self) == int || self.matches("^\\d+(\\.\\d+)?(m|[kMGT]|[KMGT]i)?$")
+                                  message: must be a quantity, such as 250m or 128Mi
                               maxLength: 32
                               minimum: 0
                             memory:
                               description: Bytes, such as 128Mi.
                               x-kubernetes-int-or-string: true
-                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              x-kubernetes-validations:
+                                - rule: type(self) == int || self.matches("^\\d+(\\.\\d+)?(m|[kMGT]|[KMGT]i)?$")
+                                  message: must be a quantity, such as 250m or 128Mi
                               maxLength: 32
                               minimum: 0
                             ephemeral-storage:
                               description: Bytes, for its log.
                               x-kubernetes-int-or-string: true
-                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              x-kubernetes-validations:
+                                - rule: type(self) == int || self.matches("^\\d+(\\.\\d+)?(m|[kMGT]|[KMGT]i)?$")
+                                  message: must be a quantity, such as 250m or 128Mi
                               maxLength: 32
                               minimum: 0
                           description: As in a container.
@@ -383,19 +427,25 @@ spec:
                             cpu:
                               description: Cores, such as 250m.
                               x-kubernetes-int-or-string: true
-                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              x-kubernetes-validations:
+                                - rule: type(self) == int || self.matches("^\\d+(\\.\\d+)?(m|[kMGT]|[KMGT]i)?$")
+                                  message: must be a quantity, such as 250m or 128Mi
                               maxLength: 32
                               minimum: 0
                             memory:
                               description: Bytes, such as 128Mi.
                               x-kubernetes-int-or-string: true
-                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              x-kubernetes-validations:
+                                - rule: type(self) == int || self.matches("^\\d+(\\.\\d+)?(m|[kMGT]|[KMGT]i)?$")
+                                  message: must be a quantity, such as 250m or 128Mi
                               maxLength: 32
                               minimum: 0
                             ephemeral-storage:
                               description: Bytes, for its log.
                               x-kubernetes-int-or-string: true
-                              pattern: ^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$
+                              x-kubernetes-validations:
+                                - rule: type(self) == int || self.matches("^\\d+(\\.\\d+)?(m|[kMGT]|[KMGT]i)?$")
+                                  message: must be a quantity, such as 250m or 128Mi
                               maxLength: 32
                               minimum: 0
                           description: As in a container.
@@ -505,6 +555,9 @@ spec:
                   type: integer
                   description: The desired session timeout, which new pods get.
                   format: int64
+                sessionTimeout:
+                  type: string
+                  description: The same as a duration, such as "45s".
                 effectiveSessionTimeoutMs:
                   type: integer
                   description: The shortest timeout that a member has now.
@@ -512,9 +565,19 @@ spec:
                 sessionTimeoutAssumed:
                   type: boolean
                   description: That is what the apps were given. Kafka does not show whether they use it in Env mode, nor whether a broker before 3.5 does.
+                lag:
+                  type: integer
+                  description: The group's lag in records, to two digits. Shown only while some partition is behind.
+                  format: int64
+                lagUnknown:
+                  type: string
+                  enum:
+                    - NoCommits
+                    - Unreadable
+                  description: "Why the lag is not known: the group commits no offsets, or they cannot be read."
                 unobservedSince:
                   type: string
-                  description: Since when the group cannot be observed.
+                  description: Since when the group cannot be observed. What status shows of Kafka is from before then.
                   format: date-time
                 sizing:
                   type: object
@@ -557,16 +620,22 @@ spec:
                           - SessionExpired
                           - PollStalled
                           - AssignorChanged
+                          - Adoption
                           - NewMember
                           - SeatReleased
+                          - ForeignMemberLeft
                           - SubscriptionChanged
                           - PartitionsChanged
                           - LeaderRejoined
+                          - FollowUp
                           - Unknown
                         description: Why the group rebalanced.
                       message:
                         type: string
                         description: The evidence.
+                      duringRollout:
+                        type: boolean
+                        description: It came with a rollout or another planned restart. Scaling and adoption do not count.
                       at:
                         type: string
                         description: When it was seen.
@@ -575,9 +644,6 @@ spec:
                         type: integer
                         description: How many rebalances this entry stands for.
                         format: int64
-                      duringRollout:
-                        type: boolean
-                        description: A rollout or another planned restart was under way.
                   description: The last ten rebalances, oldest first.
                 group:
                   type: object
@@ -598,6 +664,9 @@ spec:
                     assignor:
                       type: string
                       description: The assignor in use.
+                    leader:
+                      type: string
+                      description: The pod whose consumer leads a classic group, if its sidecar has said so.
                     members:
                       type: integer
                       description: All members.
@@ -639,16 +708,22 @@ spec:
                               - SessionExpired
                               - PollStalled
                               - AssignorChanged
+                              - Adoption
                               - NewMember
                               - SeatReleased
+                              - ForeignMemberLeft
                               - SubscriptionChanged
                               - PartitionsChanged
                               - LeaderRejoined
+                              - FollowUp
                               - Unknown
                             description: Why the group rebalanced.
                           message:
                             type: string
                             description: The evidence.
+                          duringRollout:
+                            type: boolean
+                            description: It came with a rollout or another planned restart. Scaling and adoption do not count.
                       description: Causes whose rebalance has not finished.
                   description: The group as Kafka last described it.
                 seats:
@@ -708,6 +783,7 @@ spec:
                           - ReplacementCannotStart
                           - ReplacementHangs
                           - RebalanceWaiting
+                          - Requested
                         description: Why the seat is kept or released, unless it is simply Seated.
                       spare:
                         type: boolean
@@ -731,6 +807,14 @@ spec:
                       partitions:
                         type: string
                         description: The assignment, such as "orders:0-2,7 refunds:1", cut at 200 characters.
+                      lag:
+                        type: integer
+                        description: Records that wait, to two digits. Shown only while the seat is behind or nobody reads it.
+                        format: int64
+                      stalledSince:
+                        type: string
+                        description: Since when its offsets have stood still behind a growing log.
+                        format: date-time
                       sessionTimeoutMs:
                         type: integer
                         description: The timeout given to the process that last joined.
@@ -758,6 +842,18 @@ spec:
                       uninjected:
                         type: boolean
                         description: The process that last joined had no injection.
+                      dynamic:
+                        type: object
+                        properties:
+                          podUid:
+                            type: string
+                            description: The start of the pod's UID.
+                          members:
+                            type: array
+                            items:
+                              type: string
+                            description: The last characters of their member ids.
+                        description: The dynamic members that joined from the address of a pod without injection.
                       joins:
                         type: array
                         items:
@@ -878,6 +974,9 @@ spec:
                             type: integer
                             description: How long the seat had no process in the group.
                             format: int64
+                          planned:
+                            type: boolean
+                            description: The pod was deleted or evicted.
                           outcome:
                             type: string
                             enum:
@@ -967,6 +1066,23 @@ spec:
                   items:
                     type: string
                   description: Members that were given a rebalance for holding a topic that they do not subscribe to.
+                request:
+                  type: object
+                  properties:
+                    id:
+                      type: string
+                      description: The id in the annotation seatkeeper.dev/request.
+                    outcome:
+                      type: string
+                      enum:
+                        - Pending
+                        - Done
+                        - Refused
+                      description: What became of it.
+                    message:
+                      type: string
+                      description: What was done, or why not.
+                  description: The last request from seatkeeper release or seatkeeper forget.
                 healing:
                   type: object
                   properties:

@@ -70,7 +70,11 @@ export class Cache {
     }
     await Promise.all([
       ...watch('consumergroups', this.#resources, new Map(), resourceOf, (before, after, key) =>
-        before?.uid === after?.uid && before?.generation === after?.generation ? [] : [key],
+        before?.uid === after?.uid &&
+        before?.generation === after?.generation &&
+        before?.request?.id === after?.request?.id
+          ? []
+          : [key],
       ),
       ...watch('statefulsets', this.#sets, this.#setMirrors, statefulSetOf, (_before, _after, key) =>
         this.#naming(`set ${key}`),

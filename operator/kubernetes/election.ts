@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Logger } from 'pino'
 import { type Api, failedWith } from '../../kubernetes/api.ts'
-import { pathOf } from '../../kubernetes/paths.ts'
+import { leaseLabel, pathOf } from '../../kubernetes/paths.ts'
 
 interface Lease {
-  metadata: { name: string; resourceVersion?: string }
+  metadata: { name: string; resourceVersion?: string; labels?: Record<string, string> }
   spec?: {
     holderIdentity?: string
     leaseDurationSeconds?: number
@@ -78,8 +78,9 @@ export class Election {
     }
     const acquired = { acquireTime: renewed.renewTime, leaseTransitions: (lease?.spec?.leaseTransitions ?? -1) + 1 }
     const spec = { ...(lease?.spec?.holderIdentity === identity ? lease.spec : acquired), ...renewed }
-    if (lease) await this.#api.replace(this.#path, { ...lease, spec })
-    else await this.#api.create(pathOf('leases', namespace), { metadata: { name }, spec })
+    const metadata = { ...lease?.metadata, name, labels: { ...lease?.metadata.labels, [leaseLabel]: 'true' } }
+    if (lease) await this.#api.replace(this.#path, { metadata, spec })
+    else await this.#api.create(pathOf('leases', namespace), { metadata, spec })
     // A third of the lease is the margin between this replica stopping and another starting.
     if (!signal.aborted) this.#serveUntil(askedAt + (this.#leaseMs * 2) / 3)
   }

@@ -7,6 +7,8 @@ import type {
 } from '@kubernetes/client-node'
 import type { StoredResource } from '../../reconciler/ports.ts'
 import type { PodSpec } from '../../seats/admission/pod-manifest.ts'
+import type { Variables } from '../../seats/model/environment.ts'
+import { parseRequest, requestAnnotation } from '../../seats/model/request.ts'
 import type { Spec } from '../../seats/model/resource.ts'
 import type { Status } from '../../seats/model/status.ts'
 import {
@@ -23,7 +25,14 @@ export type PodView = Pod & {
   /** Kept only for a pod that lacks injection, to tell whether its replacement would get a sidecar. */
   uninjectedSpec?: PodSpec
 }
-export type StatefulSetView = StatefulSet & { namespace: string; uid: string; selector: string; pods: number }
+export type StatefulSetView = StatefulSet & {
+  namespace: string
+  uid: string
+  generation: number
+  selector: string
+  pods: number
+  variables: Variables[]
+}
 export type ResourceObject = KubernetesObject & { spec: Spec; status?: Status }
 
 /** The library's types say Date where plain JSON has text. */
@@ -37,6 +46,7 @@ function containerOf(name: string, status: V1ContainerStatus | undefined): Conta
     state: running ? 'running' : terminated ? 'terminated' : 'waiting',
     reason: waiting?.reason,
     runs: (status?.restartCount ?? 0) + (running || last ? 1 : 0),
+    exit: last && { code: last.exitCode, reason: last.reason },
   }
 }
 
@@ -52,6 +62,7 @@ export function podOf({ metadata = {}, spec, status }: V1Pod): PodView | undefin
       ),
     )
   const noted = metadata.annotations ?? {}
+  const uninjected = noted[annotations.instanceId] === undefined
   const gates = (spec?.readinessGates ?? []).map(({ conditionType }) => conditionType)
   return {
     name: metadata.name ?? '',
@@ -69,7 +80,8 @@ export function podOf({ metadata = {}, spec, status }: V1Pod): PodView | undefin
     ready: conditions.get('Ready') === 'True',
     labelled: metadata.labels?.[enabledLabel] === 'true',
     instanceId: noted[annotations.instanceId],
-    uninjectedSpec: noted[annotations.instanceId] === undefined ? spec : undefined,
+    uninjectedSpec: uninjected ? spec : undefined,
+    addresses: uninjected && !spec?.hostNetwork ? status?.podIPs?.flatMap(({ ip }) => ip ?? []) : undefined,
     sessionTimeoutMs: Number.parseInt(noted[annotations.sessionTimeoutMs] ?? '', 10) || undefined,
     injections: Object.fromEntries(noted[annotations.injections]?.split(',').map((entry) => entry.split('=')) ?? []),
     shutGates: gates
@@ -92,11 +104,13 @@ export function statefulSetOf({ metadata = {}, spec, status }: V1StatefulSet): S
   const partition = spec?.updateStrategy?.rollingUpdate?.partition ?? 0
   const behind =
     status?.currentRevision !== status?.updateRevision && (status?.updatedReplicas ?? 0) < replicas - partition
+  const containers = spec?.template.spec?.containers ?? []
   const replaces = spec?.updateStrategy?.type !== 'OnDelete'
   return {
     name: metadata.name ?? '',
     namespace: metadata.namespace ?? '',
     uid: metadata.uid ?? '',
+    generation: metadata.generation ?? 0,
     start: spec?.ordinals?.start ?? 0,
     replicas,
     deleting: metadata.deletionTimestamp !== undefined,
@@ -106,7 +120,8 @@ export function statefulSetOf({ metadata = {}, spec, status }: V1StatefulSet): S
     revision: replaces && status?.observedGeneration === metadata.generation ? status?.updateRevision : undefined,
     minReadyMs: (spec?.minReadySeconds ?? 0) * 1000,
     labelled: spec?.template.metadata?.labels?.[enabledLabel] === 'true',
-    containers: spec?.template.spec?.containers.map(({ name }) => name) ?? [],
+    containers: containers.map(({ name }) => name),
+    variables: containers.map(({ name, env, envFrom }) => ({ name, env, envFrom })),
     selector: selectorOf(spec?.selector),
     pods: status?.replicas ?? 0,
   }
@@ -124,6 +139,7 @@ export function resourceOf({ metadata = {}, spec, status }: ResourceObject): Sto
     generation: metadata.generation ?? 0,
     createdAt: timeOf(metadata.creationTimestamp),
     spec,
+    request: parseRequest(metadata.annotations?.[requestAnnotation]),
     // Until the first write, status holds only its default. One that somebody has gutted counts as none.
     status: status && statusFields.every((field) => field in status) ? status : undefined,
   }

@@ -9,6 +9,7 @@ import { ReadCache } from '../read-cache.ts'
 import type { Cache } from './cache.ts'
 import { Exits, mayExitUnreported } from './exits.ts'
 import type { SidecarRoom } from './sidecar-room.ts'
+import { Templates } from './templates.ts'
 import { type PodView, podOf, type StatefulSetView, statefulSetOf } from './views.ts'
 
 /** What is known of pods beyond their status. */
@@ -33,6 +34,7 @@ export class Workloads {
   readonly #insight: Insight
   readonly #exits: Exits
   readonly #room: SidecarRoom
+  readonly #templates: Templates
   readonly #facts = new ReadCache<boolean>()
   readonly #unlabelled = new ReadCache<Pod[]>({ fallbackMs: 30_000 })
 
@@ -42,6 +44,7 @@ export class Workloads {
     this.#api = api
     this.#cache = cache
     this.#exits = new Exits(api)
+    this.#templates = new Templates(api)
   }
 
   watched(resource: Resource, names = setNamesOf(resource)): { statefulSets: StatefulSetView[]; pods: PodView[] } {
@@ -79,6 +82,7 @@ export class Workloads {
     return {
       statefulSets,
       deployments,
+      templates: this.#templates.of(resource, statefulSets),
       pods,
       reports,
       unreachableNodes: await this.#unreachableNodes(pods, maxAgeMs.node),

@@ -14,6 +14,16 @@ function timeoutActions({ sessionTimeoutMs: ms, sizing }: Sized, { kafka, resour
   return due ? [{ type: 'setGroupTimeout', ms }] : []
 }
 
+/** Only while a rebalance waits for them. Removed sooner, their tasks would move to pods that lack the state. */
+function predecessorActions({ dynamic }: Group, { kafka }: Observed): Action[] {
+  if (kafka.state !== 'PreparingRebalance') return []
+  return [...dynamic].flatMap(([{ name, wantedBy }, { predecessors }]): Action[] =>
+    wantedBy?.labelled && predecessors.length > 0
+      ? [{ type: 'removeDynamic', pod: name, memberIds: predecessors.map(({ memberId }) => memberId) }]
+      : [],
+  )
+}
+
 /** Gathers the seats' verdicts into as few requests as they allow. */
 export function kafkaActions(decisions: Decision[], hidden: HiddenWork, group: Group, world: Observed): Action[] {
   if (world.resource.spec.suspend) return []
@@ -27,7 +37,7 @@ export function kafkaActions(decisions: Decision[], hidden: HiddenWork, group: G
   }
   if (released.length > 0) actions.push({ type: 'release', seats: released })
   else actions.push(...hidden.actions)
-  return [...actions, ...timeoutActions(group.timeout, world)]
+  return [...actions, ...predecessorActions(group, world), ...timeoutActions(group.timeout, world)]
 }
 
 /** A heartbeat needs the generation, so nothing is held while a probe may yet find that. */

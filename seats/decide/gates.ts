@@ -1,6 +1,7 @@
 import type { GateReason, OpenGate } from '../model/action.ts'
 import type { Context, Observed } from '../model/context.ts'
 import { isHeldBack, type Pod } from '../model/workload.ts'
+import type { SeatMember } from '../observe/holders.ts'
 import { isKnownAbsent } from '../observe/restarts.ts'
 import type { Seat } from '../observe/seats.ts'
 import type { Covers } from './covers.ts'
@@ -43,14 +44,33 @@ function isPastDeadline(
   return unknown === true && now - (restart?.podSeenAt ?? now) >= gateDeadlineMs
 }
 
+/** Members with the clients' default heartbeat have all joined a rebalance within this time. */
+const rejoinMs = 5000
+
+/**
+ * In an adoption, a rebalance may wait for an old dynamic member that cannot be told from the live ones. Each pod that is
+ * replaced meanwhile adds another, so the wait is shortest if the rollout is quick. The new release has joined by then.
+ */
+function isAdoptionStuck(seats: Seat[], { kafka, last, now }: Observed): boolean {
+  if (kafka.state !== 'PreparingRebalance' || kafka.members.every(({ instanceId }) => instanceId)) return false
+  const rebalancedAt = last?.recentRebalances.at(-1)?.at ?? 0
+  const waits = ({ holder, join }: SeatMember): boolean =>
+    holder === 'Home' && join.at > rebalancedAt && now - join.at >= rejoinMs
+  const isLeft = ({ wantedBy, pod, ordinal }: Seat): boolean =>
+    wantedBy !== undefined && pod !== undefined && pod.instanceId === undefined && !isHeldBack(wantedBy, ordinal)
+  return seats.some(isLeft) && seats.some(({ pod, members }) => pod?.instanceId && members.some(waits))
+}
+
 /** A gate stays shut for as long as Kafka shows that the pod has no member, so a broken release stops at one pod. */
 export function gateActions(seats: Seat[], rebalanceDue: boolean, covers: Covers, world: Observed): OpenGate[] {
   const byPod = new Map(seats.map((seat) => [seat.name, seat]))
+  const hurried = isAdoptionStuck(seats, world)
   return openGates(world.resource.name, world.pods, (pod) => {
     const seat = byPod.get(pod.name)
     if (seat?.joined && !awaitsGroup(seat, rebalanceDue, covers, world)) return seat.spare ? 'Parked' : 'Joined'
     if (!seat?.wantedBy || !isGating(world)) return 'NotManaged'
     if (isSuperseded(seat)) return 'Superseded'
+    if (hurried) return 'Adopting'
     return isPastDeadline(seat, world) ? 'DeadlinePassed' : undefined
   })
 }

@@ -22,7 +22,8 @@ export interface Order {
   after?: string
 }
 
-export type GateReason = 'Joined' | 'Parked' | 'Superseded' | 'DeadlinePassed' | 'KafkaUnobserved' | 'NotManaged'
+export type GateReason =
+  'Joined' | 'Parked' | 'Adopting' | 'Superseded' | 'DeadlinePassed' | 'KafkaUnobserved' | 'NotManaged'
 
 export interface OpenGate {
   type: 'openGate'
@@ -47,6 +48,8 @@ export interface Hold {
 export type Action =
   | ReleaseSeats
   | ({ type: 'vacate' } & SeatMembers)
+  /** The dynamic members that this pod's predecessor left behind. */
+  | { type: 'removeDynamic'; pod: string; memberIds: string[] }
   /** For these members, by the ends of their ids, or else for unowned partitions. */
   | { type: 'rebalance'; misassigned: string[] }
   | { type: 'setGroupTimeout'; ms: number }
@@ -54,9 +57,10 @@ export type Action =
   | { type: 'replace'; pod: string; uid: string; evict: boolean }
 
 export const podsLosingMembers = (actions: Action[]): string[] =>
-  actions.flatMap((action) =>
-    action.type === 'release' ? action.seats.map(({ pod }) => pod) : action.type === 'vacate' ? action.pod : [],
-  )
+  actions.flatMap((action) => {
+    if (action.type === 'release') return action.seats.map(({ pod }) => pod)
+    return action.type === 'vacate' || action.type === 'removeDynamic' ? action.pod : []
+  })
 
 export const membersOf = ({ seats }: ReleaseSeats): MemberIds[] => seats.flatMap(({ members }) => members)
 

@@ -40,6 +40,16 @@ type Sasl = NonNullable<Kafka['sasl']>
 /** The first of these keys that the Secret has. */
 type Lookup = (...keys: string[]) => Pem | undefined
 
+/** Where a Secret may have each setting. */
+export const secretKeys = {
+  brokers: ['bootstrap.servers', 'bootstrapServers', 'bootstrap-servers'],
+  securityProtocol: ['security.protocol', 'securityProtocol'],
+  certificate: ['ssl.keystore.crt', 'user.crt', 'tls.crt'],
+  mechanism: ['sasl.mechanism', 'saslMechanism'],
+  username: ['username', 'user', 'clientId'],
+  password: ['password', 'clientSecret'],
+}
+
 /** Its message names Secrets and keys, never a value. */
 class Invalid extends Error {}
 
@@ -64,7 +74,7 @@ function lookupIn(secrets: Secrets, secret = ''): Lookup {
 }
 
 function serversOf(kafka: Kafka, own: Lookup): string[] {
-  const listed = own('bootstrap.servers', 'bootstrapServers', 'bootstrap-servers')?.text.split(',')
+  const listed = own(...secretKeys.brokers)?.text.split(',')
   const servers = kafka.bootstrapServers ?? listed?.map((server) => server.trim().replace(/^\w+:\/\//, ''))
   if (servers?.every((server) => addressPattern.test(server))) return servers
   throw new Invalid(
@@ -72,13 +82,12 @@ function serversOf(kafka: Kafka, own: Lookup): string[] {
   )
 }
 
-const certificateKeys = ['ssl.keystore.crt', 'user.crt', 'tls.crt']
 const isPem = ({ text }: Pem): boolean => text.includes('-----BEGIN ')
 
 /** While Strimzi replaces its CA's key, brokers still present the old CA, which it has moved to ca-<date>.crt. */
 function authorityIn(secrets: Secrets, secret: string): Authority {
   const all = [...(secrets.get(secret)?.keys() ?? [])].sort()
-  const candidates = all.filter((key) => key.endsWith('.crt') && !certificateKeys.includes(key))
+  const candidates = all.filter((key) => key.endsWith('.crt') && !secretKeys.certificate.includes(key))
   const found = candidates.flatMap((key) => lookupIn(secrets, secret)(key) ?? [])
   const pems = found.filter(isPem)
   const first = pems[0] ?? found[0]
@@ -90,7 +99,7 @@ function authorityIn(secrets: Secrets, secret: string): Authority {
 
 function tlsOf(kafka: Kafka, secrets: Secrets): Connection['tls'] {
   const own = lookupIn(secrets, kafka.secretName)
-  const cert = own(...certificateKeys)
+  const cert = own(...secretKeys.certificate)
   const key = own('ssl.keystore.key', 'user.key', 'tls.key')
   // The ca.crt beside a client certificate signed that certificate, not the brokers'.
   const ca = kafka.tls?.caSecretName ? authorityIn(secrets, kafka.tls.caSecretName) : own('ssl.truststore.crt')
@@ -101,7 +110,7 @@ function tlsOf(kafka: Kafka, secrets: Secrets): Connection['tls'] {
   const notPem = [ca, cert, key].find((pem) => pem && !isPem(pem))
   if (notPem) throw new Invalid(`${notPem.key} in the Secret ${notPem.secret} is not PEM. Convert it with openssl.`)
   const wanted =
-    kafka.tls || kafka.sasl?.roleArn || ca || cert || own('security.protocol', 'securityProtocol')?.text.endsWith('SSL')
+    kafka.tls || kafka.sasl?.roleArn || ca || cert || own(...secretKeys.securityProtocol)?.text.endsWith('SSL')
   return wanted ? { ca, cert, key } : undefined
 }
 
@@ -113,8 +122,8 @@ function saslOf({ sasl, secretName }: Kafka, own: Lookup, namespace: string): Co
       region: sasl.region,
       role: { arn: sasl.roleArn, externalId: `seatkeeper/${namespace}` },
     }
-  const named = sasl?.mechanism ?? own('sasl.mechanism', 'saslMechanism')?.text
-  const password = own('password', 'clientSecret')?.text
+  const named = sasl?.mechanism ?? own(...secretKeys.mechanism)?.text
+  const password = own(...secretKeys.password)?.text
   if (named === undefined && password === undefined) return undefined
   const mechanism = mechanisms.find((known) => known === named)
   if (!mechanism)
@@ -126,7 +135,7 @@ function saslOf({ sasl, secretName }: Kafka, own: Lookup, namespace: string): Co
   // A KafkaUser Secret names its user only in the JAAS line.
   const username =
     sasl?.username ??
-    own('username', 'user', 'clientId')?.text ??
+    own(...secretKeys.username)?.text ??
     own('sasl.jaas.config')?.text.match(/\busername="([^"]+)"/)?.[1]
   if (username === undefined)
     throw new Invalid(`The Secret ${secretName} has no username or clientId. Add one, or set spec.kafka.sasl.username.`)

@@ -17,6 +17,7 @@ type TimeField =
   | 'runSeenAt'
   | 'silentSince'
   | 'since'
+  | 'stalledSince'
   | 'stoppedAt'
   | 'unobservedSince'
 
@@ -56,6 +57,7 @@ function convertTimes<From, To>(status: Timed<Status, From>, time: (from: From) 
       ...seat,
       joins: seat.joins?.map((join) => ({ ...join, at: time(join.at), leftAt: optional(join.leftAt) })),
       lostAt: optional(seat.lostAt),
+      stalledSince: optional(seat.stalledSince),
       parkedAt: optional(seat.parkedAt),
       silentSince: optional(seat.silentSince),
       displacedAt: seat.displacedAt?.map((each) => time(each)),

@@ -9,6 +9,8 @@ export interface Notice {
   instanceId?: string
   /** Set when this makes the group rebalance. */
   cause?: Explanation['cause']
+  /** For such a one, if the seat alone settles whether it is part of a rollout. */
+  duringRollout?: boolean
 }
 
 /** Names a few of many, so that messages stay short for a thousand pods. */

@@ -1,17 +1,21 @@
 import { z } from 'zod'
 import { durationPattern, parseDuration } from './duration.ts'
 import { defaultTemplate, namesStatefulSet, templatePattern, templateRules } from './identity.ts'
-import { withRules } from './rule.ts'
+import type { Request } from './request.ts'
+import { matches, withRules } from './rule.ts'
 import type { Status } from './status.ts'
 
 export const api = { group: 'seatkeeper.dev', version: 'v1alpha1', kind: 'ConsumerGroup', plural: 'consumergroups' }
 export const apiVersion = `${api.group}/${api.version}`
 
+/** A rule that reads a malformed duration would add an error of its own to the clear one. */
+const isDuration = (field: string): string => matches(field, durationPattern.source)
+
 function duration(fallback: string, description: string) {
   const text = z.string().max(32).regex(durationPattern, 'must be a duration with a unit, such as 45s or 1m30s')
   return withRules(text, description, [
     {
-      cel: "duration(self) >= duration('1s') && duration(self) <= duration('1h')",
+      cel: `!${isDuration('self')} || duration(self) >= duration('1s') && duration(self) <= duration('1h')`,
       holds: (value) =>
         !durationPattern.test(value) || (parseDuration(value) >= 1000 && parseDuration(value) <= 3_600_000),
       message: 'must be a duration from 1s to 1h, such as 45s or 1m30s',
@@ -108,7 +112,15 @@ const sasl = withRules(
 const kafka = withRules(
   z.strictObject({
     bootstrapServers: z
-      .array(z.string().max(260).regex(addressPattern, 'must be one HOST:PORT, with no scheme or comma'))
+      .array(
+        z
+          .string()
+          .max(260)
+          .regex(
+            addressPattern,
+            'must be one HOST:PORT with no scheme, such as kafka:9092: give each broker a list item of its own',
+          ),
+      )
       .min(1)
       .max(32)
       .describe('Brokers to connect to, as HOST:PORT. May be left out if the Secret has bootstrap.servers.')
@@ -155,7 +167,7 @@ const sessionTimeout = withRules(
   'Bounds for the session timeout, which is sized from measured restarts.',
   [
     {
-      cel: 'duration(self.min) <= duration(self.initial) && duration(self.initial) <= duration(self.max)',
+      cel: `!(${['self.min', 'self.initial', 'self.max'].map(isDuration).join(' && ')}) || duration(self.min) <= duration(self.initial) && duration(self.initial) <= duration(self.max)`,
       holds: ({ min, initial, max }) =>
         parseDuration(min) <= parseDuration(initial) && parseDuration(initial) <= parseDuration(max),
       message: 'needs min <= initial <= max; those left out are 45s, 60s and 5m, so set them too',
@@ -176,13 +188,17 @@ const env = z
 
 const quantityPattern = /^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$/
 
+const quantityMessage = 'must be a quantity, such as 250m or 128Mi'
+
 const quantity = (description: string) =>
   z
-    .union([z.int().min(0), z.string().max(32).regex(quantityPattern, 'must be a quantity, such as 250m or 128Mi')])
+    .union([z.int().min(0), z.string().max(32).regex(quantityPattern, quantityMessage)])
     .meta({
       description,
       'x-kubernetes-int-or-string': true,
-      pattern: quantityPattern.source,
+      'x-kubernetes-validations': [
+        { rule: `type(self) == int || ${matches('self', quantityPattern.source)}`, message: quantityMessage },
+      ],
       maxLength: 32,
       minimum: 0,
     })
@@ -342,4 +358,5 @@ export interface Resource {
   createdAt: number
   spec: Spec
   status?: Status
+  request?: Request
 }

@@ -14,3 +14,6 @@ export function withRules<S extends z.ZodType>(schema: S, description: string, r
     })
     .meta({ description, 'x-kubernetes-validations': rules.map(({ cel, message }) => ({ rule: cel, message })) })
 }
+
+/** CEL reads a string as JSON does. */
+export const matches = (field: string, pattern: string): string => `${field}.matches(${JSON.stringify(pattern)})`

@@ -70,6 +70,7 @@ export const releaseReasons = [
   'ReplacementCannotStart',
   'ReplacementHangs',
   'RebalanceWaiting',
+  'Requested',
 ] as const
 
 const keepReasons = [
@@ -126,6 +127,8 @@ const seat = z.object({
     .describe('What each member adds to the base id, unless the base id is the only one.')
     .optional(),
   partitions: text('The assignment, such as "orders:0-2,7 refunds:1", cut at 200 characters.').optional(),
+  lag: count('Records that wait, to two digits. Shown only while the seat is behind or nobody reads it.').optional(),
+  stalledSince: time('Since when its offsets have stood still behind a growing log.').optional(),
   sessionTimeoutMs: count('The timeout given to the process that last joined.').optional(),
   podUid: text('The start of the UID of the pod that was last seen.').optional(),
   run: text("The consumer's last run to have started.").optional(),
@@ -139,6 +142,13 @@ const seat = z.object({
     .describe('For a pod with several containers: what tells which of them is the consumer.')
     .optional(),
   uninjected: flag('The process that last joined had no injection.'),
+  dynamic: z
+    .object({
+      podUid: text("The start of the pod's UID."),
+      members: z.array(z.string()).describe('The last characters of their member ids.'),
+    })
+    .describe('The dynamic members that joined from the address of a pod without injection.')
+    .optional(),
   joins: z.array(join).describe('The members, by the run that holds them.').optional(),
   lostAt: time('When a running process lost its member.').optional(),
   displacedAt: z
@@ -155,6 +165,7 @@ const seat = z.object({
     .object({
       at: time('When the new process joined.'),
       durationMs: count('How long the seat had no process in the group.'),
+      planned: flag('The pod was deleted or evicted.'),
       outcome: outcome.describe('Whether the seat was kept, or how it was lost.'),
       expiredAfterMs,
     })
@@ -168,23 +179,26 @@ export const causes = [
   'SessionExpired',
   'PollStalled',
   'AssignorChanged',
+  'Adoption',
   'NewMember',
   'SeatReleased',
+  'ForeignMemberLeft',
   'SubscriptionChanged',
   'PartitionsChanged',
   'LeaderRejoined',
+  'FollowUp',
   'Unknown',
 ] as const
 
 const explanation = z.object({
   cause: z.enum(causes).describe('Why the group rebalanced.'),
   message: text('The evidence.'),
+  duringRollout: flag('It came with a rollout or another planned restart. Scaling and adoption do not count.'),
 })
 
 const rebalance = explanation.extend({
   at: time('When it was seen.'),
   count: count('How many rebalances this entry stands for.'),
-  duringRollout: flag('A rollout or another planned restart was under way.'),
 })
 
 const group = z.object({
@@ -193,6 +207,7 @@ const group = z.object({
   state: text("Kafka's word for the group's state."),
   generation: count('The generation or group epoch.').optional(),
   assignor: text('The assignor in use.').optional(),
+  leader: text('The pod whose consumer leads a classic group, if its sidecar has said so.').optional(),
   members: count('All members.'),
   foreignMembers: count('Static members that belong to no seat.'),
   dynamicMembers: count('Members without an instance id.'),
@@ -233,11 +248,19 @@ export const statusSchema = z
     seated: text('Seats with a running member, out of those wanted, such as "5/6".'),
     spares: text('Spares that are parked, out of those wanted, such as "1/1".').optional(),
     sessionTimeoutMs: count('The desired session timeout, which new pods get.'),
+    sessionTimeout: text('The same as a duration, such as "45s".').optional(),
     effectiveSessionTimeoutMs: count('The shortest timeout that a member has now.').optional(),
     sessionTimeoutAssumed: flag(
       'That is what the apps were given. Kafka does not show whether they use it in Env mode, nor whether a broker before 3.5 does.',
     ),
-    unobservedSince: time('Since when the group cannot be observed.').optional(),
+    lag: count("The group's lag in records, to two digits. Shown only while some partition is behind.").optional(),
+    lagUnknown: z
+      .enum(['NoCommits', 'Unreadable'])
+      .describe('Why the lag is not known: the group commits no offsets, or they cannot be read.')
+      .optional(),
+    unobservedSince: time(
+      'Since when the group cannot be observed. What status shows of Kafka is from before then.',
+    ).optional(),
     sizing: z
       .object({
         samplesMs: z.array(z.int()).describe('The latest measured restarts, oldest first.'),
@@ -274,6 +297,14 @@ export const statusSchema = z
     misassigned: z
       .array(z.string())
       .describe('Members that were given a rebalance for holding a topic that they do not subscribe to.')
+      .optional(),
+    request: z
+      .object({
+        id: text('The id in the annotation seatkeeper.dev/request.'),
+        outcome: z.enum(['Pending', 'Done', 'Refused']).describe('What became of it.'),
+        message: text('What was done, or why not.'),
+      })
+      .describe('The last request from seatkeeper release or seatkeeper forget.')
       .optional(),
     healing: z
       .object({ pod: text("The pod's name."), uid: text('The UID of the pod that was replaced.') })

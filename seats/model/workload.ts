@@ -15,6 +15,8 @@ export interface Container {
   reason?: string
   /** How often it has been started. That numbers its latest run, be that running or over. */
   runs: number
+  /** How its last run ended, with the kubelet's word for it. */
+  exit?: { code: number; reason?: string }
 }
 
 export interface Pod {
@@ -26,6 +28,8 @@ export interface Pod {
   /** Succeeded or Failed: no container will start again. */
   finished: boolean
   node?: string
+  /** For a pod that lacks injection: its own addresses, which a hostNetwork pod does not have. */
+  addresses?: string[]
   /** The revision of the template that it was made from. */
   revision?: string
   unschedulable: boolean

@@ -1,3 +1,5 @@
+import type { Template } from './client-settings.ts'
+import type { Progress } from './progress.ts'
 import type { Report } from './report.ts'
 import type { Resource } from './resource.ts'
 import type { Pod, StatefulSet } from './workload.ts'
@@ -8,6 +10,9 @@ export const away = -2
 export interface Member {
   memberId: string
   instanceId?: string
+  clientId?: string
+  /** The address that it joined from, as the broker saw it. */
+  host?: string
   topics: string[]
   assignment: Record<string, number[]>
   /** KIP-848 only. */
@@ -58,6 +63,8 @@ export interface World {
   statefulSets: StatefulSet[]
   /** Names in the spec that belong to a Deployment. */
   deployments: string[]
+  /** What the named StatefulSets' templates tell their apps. */
+  templates?: Template[]
   pods: Pod[]
   unreachableNodes: string[]
   /** By pod UID, while the channel to that pod's sidecar is up. */
@@ -66,7 +73,9 @@ export interface World {
   held: ReadonlySet<string>
   /** Missing when the group could not be observed. */
   kafka?: Observation
-  /** Why not, or what else Kafka or Kubernetes refused. */
+  /** Missing until the offsets have been read. */
+  progress?: Progress | 'Unreadable'
+  /** Why the group could not be observed, or what else Kafka or Kubernetes refused. */
   problem?: Problem
   /** A pod created now can be expected to get its injection. */
   webhookReady: boolean

@@ -5,6 +5,7 @@ import { subscriberCounts, topicsOf } from '../model/partitions.ts'
 import { type Evidence, type Sized, sizeTimeout, slowestRestartOf } from '../model/session-timeout.ts'
 import type { Member } from '../model/world.ts'
 import { crashLoop } from './obstacles.ts'
+import { type Dynamic, dynamicMembersOf } from './predecessors.ts'
 import { rosterOf } from './roster.ts'
 import { observeSeats, type Seat } from './seats.ts'
 
@@ -15,6 +16,7 @@ export interface Group {
   seats: Seat[]
   /** Members that belong to no seat. */
   foreign: Member[]
+  dynamic: Map<Seat, Dynamic>
   record: GroupMemory
   timeout: Sized
   /** The slowest recent restart. */
@@ -57,6 +59,14 @@ function evidenceOf(seats: Seat[]): Evidence {
   }
 }
 
+/** No API names the leader. It stays the same through static restarts, so what a sidecar said lasts until a rebalance. */
+function leaderOf(seats: Seat[], { kafka, last }: Observed): string | undefined {
+  if (kafka.protocol !== 'Classic' || kafka.state !== 'Stable') return undefined
+  const leads = ({ home, members }: Seat): boolean | undefined =>
+    home.slots?.some((slot) => slot.leads && members.some(({ memberId }) => memberId === slot.memberId))
+  return seats.find(leads)?.name ?? (kafka.generation === last?.group?.generation ? last.group.leader : undefined)
+}
+
 export function observe(world: Observed): Group {
   const { resource, last, kafka, now } = world
   const { entries, foreign } = rosterOf(world)
@@ -64,5 +74,6 @@ export function observe(world: Observed): Group {
   const slowestMs = last && slowestRestartOf(last.sizing.samplesMs, last.seats.length)
   const seats = observeSeats(entries, { slowestMs, dynamicJoinedAt: record.dynamicJoinedAt }, world)
   const timeout = sizeTimeout(resource.spec, last, evidenceOf(seats), kafka.bounds, now)
-  return { seats, foreign, record, timeout, slowestMs }
+  record.leader = leaderOf(seats, world)
+  return { seats, foreign, dynamic: dynamicMembersOf(seats, foreign, world), record, timeout, slowestMs }
 }

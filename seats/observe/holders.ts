@@ -196,10 +196,10 @@ export function holdersOf(entry: Entry, home: Home, neighbours: Neighbours, worl
     const cover = reportedState(member, home) ? undefined : coverOf(member, join, !before, entry, home, neighbours)
     join = cover ?? correct(member, join, home, neighbours, world)
     const holder = holderOf(member, join, home, consumer?.isSole(join.run) === true, neighbours)
-    const { memberId, instanceId, topics, assignment, epoch } = member
+    const { memberId, instanceId, clientId, topics, assignment, epoch } = member
     if (isAbandoned({ holder })) join = noteAbandoned(member, join, home, world.now)
     else if (join.leftAt !== undefined) join = { ...join, leftAt: undefined }
-    return { memberId, instanceId, topics, assignment, epoch, holder, join, before }
+    return { memberId, instanceId, clientId, topics, assignment, epoch, holder, join, before }
   })
   return { members, departed, consumer, lastRun }
 }

@@ -105,13 +105,14 @@ function advance(seat: Presence, prior: Restart, obstacle: string | undefined, {
 
 /** It was no restart if the members stayed the same. A sidecar may tell of the join before the kubelet does of the run. */
 function finish({ members }: Presence, restart: Restart): Progress['finished'] {
-  const { since, outcome = 'Kept', expiredAfterMs } = restart
+  const { since, planned, outcome = 'Kept', expiredAfterMs } = restart
   const joins = members.filter(({ holder, join }) => holder === 'Home' && join.at >= since)
   if (restart.first || joins.length === 0) return undefined
   const at = Math.min(...joins.map(({ join }) => join.at))
   return {
     at,
     durationMs: at - since,
+    planned,
     outcome,
     expiredAfterMs,
     measured: !restart.unmeasured && !joins.some(({ join }) => join.late),

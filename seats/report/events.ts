@@ -1,3 +1,4 @@
+import type { Answer } from '../decide/requests.ts'
 import type { Observed } from '../model/context.ts'
 import { formatDuration } from '../model/duration.ts'
 import type { Memory } from '../model/memory.ts'
@@ -33,14 +34,21 @@ function departure({ name, incident, restart, finished, departed, arrivals }: Se
 }
 
 function arrival(
-  { name, finished, departed, arrivals, coveredBy, before, joined }: Seat,
+  { name, finished, departed, arrivals, coveredBy, before, joined, uninjected }: Seat,
   { last }: Observed,
 ): Notice | undefined {
   const after = finished ? ` after ${formatDuration(finished.durationMs)}` : ''
   if (finished?.outcome === 'Resubscribed') return { reason: 'MemberJoined', message: `${name} joined anew${after}.` }
   // Members that were there before the first observation have not just joined.
-  if (arrivals > departed.length && last?.group)
-    return { reason: 'MemberJoined', cause: 'NewMember', message: `${name} joined as a new member${after}.` }
+  if (arrivals > departed.length && last?.group) {
+    return before?.uninjected && !uninjected
+      ? {
+          reason: 'MemberJoined',
+          cause: 'Adoption',
+          message: `${name} joined with its instance id for the first time.`,
+        }
+      : { reason: 'MemberJoined', cause: 'NewMember', message: `${name} joined as a new member${after}.` }
+  }
   if (coveredBy && coveredBy.name !== before?.coveredBy)
     return { reason: 'SeatCovered', message: `${coveredBy.name} has taken the seat of ${name}, until that is back.` }
   if (joined && !coveredBy && before?.coveredBy)
@@ -67,12 +75,31 @@ function change({
   return undefined
 }
 
+/** A seat that is new, or no longer wanted, is scaling even if a rollout runs beside it. */
+function isRolled({ wantedBy, spare, restart, finished, before }: Seat): boolean | undefined {
+  const isNew = !before || (restart ?? before.restart)?.first || before.spare
+  if (!wantedBy?.labelled || spare || isNew || before.uninjected) return false
+  return (restart ?? finished)?.planned
+}
+
 /** What happened to one seat since the last reconcile. */
 export function seatNotices(recorded: Recorded, world: Observed): Notice[] {
   const { seat } = recorded
   return [departure(seat), arrival(seat, world), change(recorded)].flatMap((notice) =>
-    notice ? { ...notice, pod: seat.name, instanceId: seat.instanceId } : [],
+    notice
+      ? { ...notice, pod: seat.name, instanceId: seat.instanceId, duringRollout: notice.cause && isRolled(seat) }
+      : [],
   )
+}
+
+/** A release that is carried out has an Event of its own. */
+export function answerNotices({ outcome, message }: Answer): Notice[] {
+  if (outcome === 'Pending') return []
+  return [
+    outcome === 'Done'
+      ? { reason: 'RestartsForgotten', message }
+      : { reason: 'RequestRefused', message, warning: true },
+  ]
 }
 
 /** Diagnoses that came or went, and a new timeout. */

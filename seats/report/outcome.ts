@@ -21,16 +21,21 @@ const releaseWords: Record<ReleaseReason, string> = {
   ReplacementCannotStart: 'its replacement cannot start',
   ReplacementHangs: 'its replacement runs but does not join',
   RebalanceWaiting: 'a rebalance was waiting for it',
+  Requested: 'somebody ran seatkeeper release',
 }
 
 export const gateWords: Record<GateReason, string> = {
   Joined: 'The pod has joined the group.',
   Parked: 'The pod stands by as a spare.',
+  Adopting: 'The group is waiting for the dynamic members of replaced pods, so the rollout goes on at its own pace.',
   Superseded: 'Its StatefulSet wants another revision, and must be free to replace it.',
   DeadlinePassed: 'Kafka cannot show whether the pod has joined, and readinessGate.deadline has passed.',
   KafkaUnobserved: 'The group cannot be observed.',
   NotManaged: 'Nothing waits for this pod to join.',
 }
+
+/** Somebody asked for these, so their rebalance is no fault of a rollout. */
+const deliberate: ReleaseReason[] = ['ScaledDown', 'StatefulSetDeleted', 'OptedOut', 'Requested']
 
 function afterRelease(status: Status, { seats }: ReleaseSeats, now: number): Outcome {
   const tags = new Map(seats.map(({ pod, members }) => [pod, members.map(({ memberId }) => tagOf(memberId))]))
@@ -55,14 +60,19 @@ function afterRelease(status: Status, { seats }: ReleaseSeats, now: number): Out
     }
   })
   const message = `Released ${some(seats.map(({ pod, reason }) => `${pod} (${reason})`))}.`
+  const planned = new Set(status.seats.filter(({ restart }) => restart?.planned).map(({ pod }) => pod))
+  const duringRollout = seats.some(({ pod, reason }) => planned.has(pod) && !deliberate.includes(reason)) || undefined
+  const requested = seats.find(({ reason }) => reason === 'Requested')
+  const answer = requested && ({ outcome: 'Done', message: `Released the seat of ${requested.pod}.` } as const)
   return {
     status: {
       ...status,
+      request: status.request && { ...status.request, ...answer },
       seats: status.seats.map((seat) => (tags.has(seat.pod) ? emptied(seat, tags.get(seat.pod) ?? []) : seat)),
       released: [...(status.released ?? []).filter(({ pod }) => !tags.has(pod)), ...releases],
       group: status.group && {
         ...status.group,
-        pending: addCauses(status.group.pending, [{ cause: 'SeatReleased', message }]),
+        pending: addCauses(status.group.pending, [{ cause: 'SeatReleased', message, duringRollout }]),
       },
     },
     notices: seats.map(({ pod, instanceId, members, reason }) => ({
@@ -111,6 +121,10 @@ function afterAction(status: Status, action: Action, now: number): Outcome {
       )
       const message = `Freed the id of ${pod} for its replacement, and kept its partitions.`
       return { status: { ...status, seats }, notices: [{ reason: 'IdFreed', message, pod, instanceId }] }
+    }
+    case 'removeDynamic': {
+      const message = `Removed the dynamic members that the last ${action.pod} left behind, since a rebalance was waiting for them.`
+      return { status, notices: [{ reason: 'DynamicMembersRemoved', message, pod: action.pod }] }
     }
     case 'rebalance':
       return afterRebalance(status, action.misassigned, now)

@@ -5,6 +5,7 @@ import { causes, type Explanation, type Rebalance } from '../model/status.ts'
 import { hidesGeneration, type Observation } from '../model/world.ts'
 import type { Group, GroupMemory } from '../observe/group.ts'
 import { namedSets } from '../observe/roster.ts'
+import type { Seat } from '../observe/seats.ts'
 
 type Tally = Pick<Memory, 'rebalances' | 'rebalancesExact' | 'recentRebalances'> &
   Pick<GroupMemory, 'generation' | 'pending'> & { notices: Notice[] }
@@ -12,6 +13,10 @@ type Tally = Pick<Memory, 'rebalances' | 'rebalancesExact' | 'recentRebalances'>
 const keptEntries = 10
 const keptCauses = 5
 const justBackMs = 15_000
+/** A cooperative rebalance has had its second round within this time. */
+const secondRoundMs = 60_000
+/** While it warms a task up, Kafka Streams rebalances every ten minutes by default. */
+const probing = { fromMs: 540_000, toMs: 720_000 }
 const unexplained: Explanation = { cause: 'Unknown', message: 'No change of members, topics or assignor was seen.' }
 /** These force a rebalance. The others are only noticed by the group's leader, or not at all. */
 const certain = new Set<Explanation['cause']>([
@@ -19,7 +24,9 @@ const certain = new Set<Explanation['cause']>([
   'ClientLeft',
   'SessionExpired',
   'PollStalled',
+  'Adoption',
   'NewMember',
+  'ForeignMemberLeft',
 ])
 
 /** The most telling first: a member that expired and joined again is explained by the expiry. */
@@ -31,14 +38,16 @@ export function addCauses(pending: Explanation[] | undefined, added: Explanation
 const changed = <T>(before: T | undefined, after: T): boolean => before !== undefined && before !== after
 
 /** The changes to the group, apart from its seats, that make it rebalance. */
-function groupCauses(before: GroupMemory, after: GroupMemory, cameOrWent: boolean): Explanation[] {
+function groupCauses(before: GroupMemory, after: GroupMemory, cameOrWent: boolean, adopting: boolean): Explanation[] {
   const causes: Explanation[] = []
   if (after.dynamicJoinedAt !== undefined && after.dynamicJoinedAt !== before.dynamicJoinedAt)
     causes.push({ cause: 'NewMember', message: 'A member without an instance id joined.' })
   if (after.foreignMembers > before.foreignMembers)
     causes.push({ cause: 'NewMember', message: 'A static member that belongs to no seat joined.' })
-  if (after.dynamicMembers < before.dynamicMembers || after.foreignMembers < before.foreignMembers)
-    causes.push({ cause: 'Unknown', message: 'A member that belongs to no seat left, expired or was removed.' })
+  if (adopting && after.dynamicMembers < before.dynamicMembers)
+    causes.push({ cause: 'Adoption', message: 'A pod without an instance id was replaced.', duringRollout: false })
+  else if (after.dynamicMembers < before.dynamicMembers || after.foreignMembers < before.foreignMembers)
+    causes.push({ cause: 'ForeignMemberLeft', message: 'A member that belongs to no seat left or expired.' })
   if (changed(before.assignor, after.assignor))
     causes.push({
       cause: 'AssignorChanged',
@@ -55,11 +64,26 @@ function groupCauses(before: GroupMemory, after: GroupMemory, cameOrWent: boolea
   return causes
 }
 
-function causesSeen(notices: Notice[], group: GroupMemory, before: GroupMemory | undefined): Explanation[] {
-  const ofSeats = notices.flatMap(({ cause, message }) => (cause ? { cause, message } : []))
-  if (!before) return ofSeats
-  const cameOrWent = [...ofSeats, ...(before.pending ?? [])].some(({ cause }) => certain.has(cause))
-  return [...ofSeats, ...groupCauses(before, group, cameOrWent)]
+/** A StatefulSet stops rolling when it has created its last pod, which has yet to come back. */
+const isRollout = (world: Observed): boolean =>
+  namedSets(world).some(({ rolling, labelled }) => rolling && labelled) ||
+  (world.last?.seats ?? []).some(({ restart, state }) => restart?.planned && state !== 'Leaving')
+
+const isAdopting = (world: Observed): boolean =>
+  namedSets(world).some(({ labelled }) => labelled) &&
+  (world.last?.seats ?? []).some(({ uninjected, dynamic, state }) => uninjected || dynamic || state === 'Unmanaged')
+
+/** Whether a cause is part of a rollout is settled as it is seen. By the time that it is counted, that may be over. */
+function causesSeen(notices: Notice[], group: GroupMemory, world: Observed): Explanation[] {
+  const before = world.last?.group
+  const seen: Explanation[] = notices.flatMap(({ cause, message, duringRollout }) =>
+    cause ? { cause, message, duringRollout } : [],
+  )
+  if (before) {
+    const cameOrWent = [...seen, ...(before.pending ?? [])].some(({ cause }) => certain.has(cause))
+    seen.push(...groupCauses(before, group, cameOrWent, before.dynamicMembers > 0 && isAdopting(world)))
+  }
+  return seen.map((each) => ({ ...each, duringRollout: (each.duringRollout ?? isRollout(world)) || undefined }))
 }
 
 /** A classic rebalance is counted once it is over, because only then does Kafka show the subscriptions. */
@@ -93,27 +117,48 @@ function countSince(
   return generation >= before.generation ? generation - before.generation : generation
 }
 
-/** A StatefulSet stops rolling when it has created its last pod, which has yet to come back. */
-const isRollout = (world: Observed): boolean =>
-  namedSets(world).some(({ rolling }) => rolling) ||
-  (world.last?.seats ?? []).some(({ restart, state }) => restart?.planned && state !== 'Leaving')
+/** A follow-up belongs to the last rebalance that had a cause of its own. A run of quick ones is not explained by that. */
+function followUp(assignor: string, { now, last }: Observed): Explanation | undefined {
+  const recent = last?.recentRebalances ?? []
+  const first = recent.findLast(({ cause }) => cause !== 'FollowUp')
+  const sinceLastMs = now - (recent.at(-1)?.at ?? 0)
+  if (first && first.cause !== 'Unknown' && now - first.at < secondRoundMs && /^stream$|cooperative/i.test(assignor)) {
+    const message = `The ${assignor} assignor moves partitions in two rounds. This one follows ${first.cause}.`
+    return { cause: 'FollowUp', message, duringRollout: first.duringRollout }
+  }
+  if (assignor !== 'stream' || sinceLastMs < probing.fromMs || sinceLastMs > probing.toMs) return undefined
+  return { cause: 'FollowUp', message: 'Kafka Streams checked whether a task that it is moving has warmed up.' }
+}
 
-/** Kafka shows nothing of a member that asks for a rebalance, so this one goes by the circumstances. */
-function lastResort({ seats, record }: Group, { now, kafka }: Observed): Explanation {
-  const back = seats.find(({ finished, before }) => now - ((finished ?? before?.lastRestart)?.at ?? 0) < justBackMs)
-  if (!back || kafka.protocol !== 'Classic' || !/sticky/i.test(record.assignor ?? '')) return unexplained
-  const message = `${back.name} had just come back. A restarted leader that finds a better ${record.assignor} plan joins again, as franz-go does. Set spec.mode to Proxy, or see the client's settings in docs/clients.md.`
-  return { cause: 'LeaderRejoined', message }
+/** Kafka shows nothing of a member that asks for a rebalance, so these go by the circumstances. */
+function lastResort({ seats, record: { assignor = '' } }: Group, world: Observed): Explanation {
+  const { now, kafka, last } = world
+  const unknown = { ...unexplained, duringRollout: isRollout(world) || undefined }
+  if (kafka.protocol !== 'Classic') return unknown
+  const restartOf = ({ finished, before }: Seat) => finished ?? before?.lastRestart
+  const since = Math.max(now - justBackMs, last?.recentRebalances.at(-1)?.at ?? 0)
+  const back = seats.find((seat) => restartOf(seat)?.outcome === 'Kept' && (restartOf(seat)?.at ?? 0) > since)
+  if (!back) return followUp(assignor, world) ?? unknown
+
+  const duringRollout = restartOf(back)?.planned
+  if (assignor === 'stream') {
+    const message = `${back.name} had just come back, and Kafka Streams asked for a new assignment. It does so when its process id or application.server has changed: keep state.dir on a volume, and advertise the pod's name.`
+    return { cause: 'FollowUp', message, duringRollout }
+  }
+  if (!/sticky/i.test(assignor)) return { ...unknown, duringRollout: unknown.duringRollout ?? duringRollout }
+  const message = `${back.name} had just come back. A restarted leader that finds a better ${assignor} plan joins again, as franz-go does. Set spec.mode to Proxy, or see the client's settings in docs/clients.md.`
+  return { cause: 'LeaderRejoined', message, duringRollout }
 }
 
 function entryFor(count: number, pending: Explanation[], group: Group, world: Observed): Parsed<Rebalance> {
-  const [first = lastResort(group, world)] = pending
+  const [first = lastResort(group, world), ...rest] = pending
+  const all = [first, ...rest]
   return {
     cause: first.cause,
-    message: pending.map(({ message }) => message).join(' ') || first.message,
+    message: all.map(({ message }) => message).join(' '),
     at: world.now,
     count,
-    duringRollout: isRollout(world) || undefined,
+    duringRollout: all.some(({ duringRollout }) => duringRollout) || undefined,
   }
 }
 
@@ -123,7 +168,7 @@ export function tallyRebalances(notices: Notice[], group: Group, hasUnowned: boo
   const before = status?.group?.kafkaClusterId === kafka.clusterId ? status.group : undefined
   const exact = !hidesGeneration(kafka) && (typeof kafka.generation === 'number' || status?.rebalancesExact !== false)
   const generation = exact ? generationNow(kafka, before) : undefined
-  const pending = addCauses(before?.pending, causesSeen(notices, group.record, status?.group))
+  const pending = addCauses(before?.pending, causesSeen(notices, group.record, world))
   const count = before ? countSince(before, generation, pending, kafka) : 0
   const entries = count > 0 ? [entryFor(count, pending, group, world)] : []
   const cameToNothing = isOver(kafka) && (generation !== undefined || !exact) && !hasUnowned

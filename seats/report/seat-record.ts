@@ -3,6 +3,7 @@ import type { Observed } from '../model/context.ts'
 import type { SeatMemory } from '../model/memory.ts'
 import { formatPartitions } from '../model/partitions.ts'
 import { groupJoins } from '../observe/joins.ts'
+import { seatLagOf } from '../observe/lag.ts'
 import { hasFencedListener, listenerTopicsOf } from '../observe/listeners.ts'
 import type { Seat } from '../observe/seats.ts'
 import { isFailing } from '../observe/situation.ts'
@@ -56,10 +57,11 @@ function timeoutOf({ joined, pod, before }: Seat, { kafka }: Observed): number |
   return kept ?? pod?.sessionTimeoutMs
 }
 
-export function recordOf(decision: Decision, world: Observed): SeatMemory {
+export function recordOf(decision: Decision, dynamic: SeatMemory['dynamic'], world: Observed): SeatMemory {
   const { seat, verdict } = decision
   const { before, members } = seat
   const listenerTopics = listenerTopicsOf(seat, world)
+  const { lag, stalledSince } = seatLagOf(seat, world)
   return {
     pod: seat.name,
     instanceId: seat.instanceId,
@@ -71,11 +73,14 @@ export function recordOf(decision: Decision, world: Observed): SeatMemory {
     silentSince: seat.silentSince,
     suffixes: suffixesOf(seat),
     partitions: formatPartitions(members.map(({ assignment }) => assignment)) || undefined,
+    lag,
+    stalledSince,
     sessionTimeoutMs: timeoutOf(seat, world),
     podUid: seat.pod?.uid.slice(0, 8) ?? before?.podUid,
     run: seat.lastRun,
     containers: seat.consumer?.containers,
     uninjected: seat.uninjected || undefined,
+    dynamic,
     joins: members.length > 0 ? groupJoins(members) : undefined,
     lostAt: seat.lostAt,
     displacedAt: seat.displacedAt.length > 0 ? seat.displacedAt : undefined,

@@ -3,6 +3,7 @@ import type { HiddenWork } from '../decide/rebalance.ts'
 import { missedInjections, type Reinjection } from '../decide/reinjection.ts'
 import type { Decision } from '../decide/verdicts.ts'
 import type { Context, Observed } from '../model/context.ts'
+import { formatDuration } from '../model/duration.ts'
 import { type Memory, memoryMs, statusOf } from '../model/memory.ts'
 import type { Notice } from '../model/notice.ts'
 import { isTimeoutAssumed, timeoutForNewPod } from '../model/session-timeout.ts'
@@ -10,8 +11,10 @@ import type { Status } from '../model/status.ts'
 import type { Problem } from '../model/world.ts'
 import { type Group, groupRecordOf } from '../observe/group.ts'
 import { followRelease } from '../observe/joins.ts'
+import { groupLagOf } from '../observe/lag.ts'
 import { namedSets, rosterOf } from '../observe/roster.ts'
 import { conditionsOf, progressOf } from './conditions.ts'
+import { driftFindings } from './diagnoses/drift.ts'
 import { dated, type Finding } from './diagnoses/finding.ts'
 import { type Draft, groupFindings } from './diagnoses/group.ts'
 import { seatFindings } from './diagnoses/seats.ts'
@@ -41,6 +44,7 @@ const pace = { changing: 500, troubled: 2000, resting: 5000 }
 function conclude(draft: Draft, findings: Finding[], progress: Problem | undefined, world: Context) {
   const diagnoses = dated([...setupFindings(world), ...findings], world.last?.diagnoses, world.now)
   const memory: Memory = Object.assign(draft, {
+    sessionTimeout: formatDuration(draft.sessionTimeoutMs),
     diagnoses,
     conditions: conditionsOf(diagnoses, progress, draft.seated, world),
   })
@@ -64,6 +68,7 @@ export function reportRefusal(refusal: Finding, world: Context): Reported {
     seated: '0/0',
     spares: undefined,
     commands: undefined,
+    lag: undefined,
     group: group && { ...group, generation: undefined },
   }
   return { ...conclude(draft, [refusal], undefined, world), wakeInMs: pace.resting }
@@ -108,7 +113,11 @@ export function report(
   world: Observed,
 ): Reported {
   const { resource, last, now, kafka } = world
-  const all = decisions.map(({ seat, verdict }) => ({ seat, verdict, record: recordOf({ seat, verdict }, world) }))
+  const all = decisions.map((decision) => ({
+    seat: decision.seat,
+    verdict: decision.verdict,
+    record: recordOf(decision, group.dynamic.get(decision.seat)?.record, world),
+  }))
   const notices = all.flatMap((seat) => seatNotices(seat, world))
   const tally = tallyRebalances(notices, group, hidden.unowned !== undefined, world)
 
@@ -122,6 +131,8 @@ export function report(
   const released = last?.released
     ?.filter(({ pod, at }) => occupants.has(pod) || now - at < memoryMs)
     .map((release) => followRelease(release, world))
+  const records = fitted(seats)
+  const { lag, lagUnknown } = groupLagOf(records, world)
   const draft: Draft = {
     observedGeneration: resource.generation,
     seated: `${wanted.filter(({ seat }) => seat.joined || seat.situation.is === 'Covered').length}/${wanted.length}`,
@@ -138,16 +149,20 @@ export function report(
     rebalancesExact: tally.rebalancesExact,
     recentRebalances: tally.recentRebalances,
     group: Object.assign(group.record, { generation: tally.generation, pending: tally.pending }),
-    seats: fitted(seats),
+    lag,
+    lagUnknown,
+    seats: records,
     commands,
     released: released?.length ? released : undefined,
     unowned: hidden.unowned,
     misassigned: hidden.misassigned,
+    request: last?.request,
     healing: reinjection.record,
   }
   const findings = [
     ...injectionFindings(reinjection),
     ...seatFindings(seats, world),
+    ...driftFindings(group.seats, world),
     ...spareFindings(group.seats, covers, world),
     ...groupFindings(draft, group, world),
   ]

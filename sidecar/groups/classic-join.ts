@@ -12,6 +12,7 @@ type Join = Call<typeof joinGroup>
 const pureAssignors = ['range', 'roundrobin', 'sticky', 'cooperative-sticky']
 /** A client that has just started has its first metadata within this time. */
 const firstMetadataMs = 3000
+const uuidLength = 36
 
 export const classicJoin: Rule<typeof joinGroup> = (call) =>
   call.body.memberId === '' ? joinAfresh(call) : rejoin(call)
@@ -82,6 +83,14 @@ function noteReturn(slot: Slot, { pod }: Join['group']): void {
   })
 }
 
+/** Up to version 8, a leader that returns is given its own last member id, which is its instance id and a UUID. */
+function noteLeader({ session, instanceId }: Slot, leader: string, { pod }: Join['group']): void {
+  const leads = leader.slice(0, -uuidLength) === `${instanceId}-` || undefined
+  if (session.leads === leads) return
+  session.leads = leads
+  pod.changed()
+}
+
 function stamp({ body, version, group, link }: Join, slot: Slot, returning = false): Verdict<typeof joinGroup> {
   const joining = slot.member
   slot.interrupted = false
@@ -105,6 +114,7 @@ function stamp({ body, version, group, link }: Join, slot: Slot, returning = fal
         if (returning && response.leader === memberId) noteReturn(slot, group)
       }
       slot.session.generation = Math.max(0, response.generationId)
+      noteLeader(slot, response.leader, group)
       slot.heard(errorCode, link)
       if (slot.member !== joining || body.memberId !== '') return
       if (errorCode === ErrorCode.NONE) {

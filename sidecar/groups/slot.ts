@@ -36,6 +36,7 @@ export interface Session {
   clientId?: string | null
   assignor?: string
   generation?: number
+  leads?: boolean
   /** The client's own. */
   sessionTimeoutMs?: number
   rebalanceTimeoutMs?: number

@@ -165,12 +165,13 @@ export class Standby {
 
   slotReports(): SlotReport[] {
     const latest = new Map([...this.#vacated, ...this.#slots()].map((slot) => [slot.instanceId, slot]))
-    return [...latest.values()].map(({ instanceId, member, state, session: { generation } }) => ({
+    return [...latest.values()].map(({ instanceId, member, state, session: { generation, leads } }) => ({
       groupId: this.group.id,
       instanceId,
       memberId: member?.id ?? '',
       state,
       ...(generation && { generation }),
+      ...(leads && { leads }),
     }))
   }
 

@@ -14,7 +14,7 @@ const relayed = new Set(['RestartsSlowerThanMax', 'MorePodsThanPartitions'])
 export const warning = (when: unknown, reason: string, message: string): Warning[] =>
   when ? [{ reason, message }] : []
 
-function mendFor({ resource: { spec }, restartTimesMs, brokerMaxTimeoutMs, sets }: Question): string {
+function fixFor({ resource: { spec }, restartTimesMs, brokerMaxTimeoutMs, sets }: Question): string {
   const slowestMs = Math.max(...restartTimesMs)
   const coveringMs = timeoutCovering(restartTimesMs)
   const raise = `raise spec.sessionTimeout (min, initial and max) to ${formatDuration(coveringMs)}`
@@ -32,22 +32,26 @@ function mendFor({ resource: { spec }, restartTimesMs, brokerMaxTimeoutMs, sets 
 export function whyItRebalances(question: Question, unseated: string[], timeoutMs: number): string {
   const slowest = formatDuration(Math.max(...question.restartTimesMs))
   const lose = unseated.length === 1 ? 'loses its seat' : 'lose their seats'
-  return `${some(unseated)} ${lose}: a restart takes up to ${slowest}, and a session ends ${formatDuration(timeoutMs)} after its last heartbeat. ${mendFor(question)}`
+  return `${some(unseated)} ${lose}: a restart takes up to ${slowest}, and a session ends ${formatDuration(timeoutMs)} after its last heartbeat. ${fixFor(question)}`
 }
 
 /** OrderedReady takes pods down, and brings them up, one at a time. */
 export const orderedScaling = (name: string, from: number, to: number): string =>
   `${name} is OrderedReady, so scaling from ${from} to ${to} costs up to ${Math.abs(from - to)} rebalances, one for each pod. With podManagementPolicy: Parallel the pods go together. Changing it means recreating the StatefulSet (kubectl delete --cascade=orphan).`
 
+function cureFor({ resource: { spec }, assignor, restoreTimeMs }: Question): string {
+  if (assignor === 'stream') return 'Kafka Streams cannot use a spare, so make the restart shorter.'
+  if (spec.spares > 0)
+    return 'A spare covers one seat at a time: keep the readiness gate on, and maxUnavailable within spec.spares.'
+  const state = restoreTimeMs > 0 ? '' : ' If moving a partition costs the app time, pass --restore-time.'
+  return `Add a replica and set spec.spares to 1${spec.mode === 'Env' ? ', in Proxy mode' : ''}, and that pod reads them.${state}`
+}
+
 export function warningsFor(question: Question, scenarios: Forecast['scenarios'], diagnoses: Diagnosis[]): Warning[] {
   const { name, ordered, replicas } = question.sets[0]
   const { scaleDownTo, scaleUpTo, resource } = question
   const farthest = replicas - scaleDownTo >= scaleUpTo - replicas ? scaleDownTo : scaleUpTo
   const [kept, moved] = [scenarios.rollout.seatkeeper, scenarios.rollout.dynamic]
-  const cure =
-    resource.spec.spares > 0
-      ? 'A spare covers one seat at a time: keep the readiness gate on, and maxUnavailable within spec.spares.'
-      : `Add a replica and set spec.spares to 1${resource.spec.mode === 'Env' ? ', in Proxy mode' : ''}, and that pod reads them.`
   return [
     ...warning(
       ordered && Math.abs(farthest - replicas) > 1,
@@ -57,7 +61,7 @@ export function warningsFor(question: Question, scenarios: Forecast['scenarios']
     ...warning(
       moved.unconsumedPartitionSeconds < kept.unconsumedPartitionSeconds,
       'RebalancingIsCheaper',
-      `Nobody reads a kept seat's partitions while its pod restarts: ${kept.unconsumedPartitionSeconds} partition-seconds in this rollout, against ${moved.unconsumedPartitionSeconds} with dynamic members. ${cure}`,
+      `Nobody reads a kept seat's partitions while its pod restarts: ${kept.unconsumedPartitionSeconds} partition-seconds in this rollout, against ${moved.unconsumedPartitionSeconds} with dynamic members. ${cureFor(question)}`,
     ),
     ...warning(
       scenarios.crash?.seatkeeper.rebalances,

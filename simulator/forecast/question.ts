@@ -16,6 +16,12 @@ export interface Assumptions {
   restartTimesMs: number[]
   /** The part of a restart until the old pod is gone. */
   stopTimeMs: number
+  /** Whether a dynamic member tells the broker that it closes. Kafka Streams does not. */
+  leavesOnClose: boolean
+  /** From a pod's getting a partition whose state it lacks to its reading that partition. */
+  restoreTimeMs: number
+  /** A pod's state outlasts it, on a volume. */
+  keepsState: boolean
   /** The session timeout of a client without Seatkeeper. */
   clientTimeoutMs: number
   brokerMaxTimeoutMs: number
@@ -35,5 +41,7 @@ export const shortestTimeoutMs = 6000
 
 export const podsOf = ({ sets }: Pick<Question, 'sets'>): number => sets.reduce((sum, set) => sum + set.replicas, 0)
 
-export const sparesIn = ({ sets, resource }: Question): number =>
-  sets.reduce((sum, { replicas }) => sum + Math.max(0, Math.min(resource.spec.spares, replicas - 1)), 0)
+export const sparesIn = ({ sets, resource, assignor }: Question): number =>
+  assignor === 'stream'
+    ? 0
+    : sets.reduce((sum, { replicas }) => sum + Math.max(0, Math.min(resource.spec.spares, replicas - 1)), 0)

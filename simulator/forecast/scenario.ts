@@ -82,9 +82,11 @@ export async function play(
     ? Operator
     : ThriftyOperator,
 ): Promise<Played> {
-  const { resource, partitions, assignor, clientTimeoutMs: sessionTimeoutMs } = question
+  const { resource, partitions, assignor, leavesOnClose, clientTimeoutMs: sessionTimeoutMs } = question
   const { protocol } = resource.spec
-  const stage = new Stage(seeded(1), { protocol, partitions, assignor, settings: settingsFor(question) })
+  const state = { restoreMs: question.restoreTimeMs, onVolume: question.keepsState, warmsUp: assignor === 'stream' }
+  const settings = settingsFor(question)
+  const stage = new Stage(seeded(1), { protocol, partitions, assignor, leavesOnClose, state, settings })
   const { clock, broker } = stage
   const operator = setup === 'seatkeeper' ? new Loop(stage, resource.namespace) : undefined
   const status = (): Status | undefined => operator?.statuses.get(resource.name)

@@ -25,7 +25,7 @@ export class Timeline implements Reader {
 
   gap(partition: number, from: number, to: number): void {
     const [start, end] = [from - this.#startedAt, to - this.#startedAt]
-    this.lengthMs = end
+    this.lengthMs = Math.max(this.lengthMs, end)
     this.longestGapMs = Math.max(this.longestGapMs, to - from)
     this.unconsumedMs[partition] = (this.unconsumedMs[partition] ?? 0) + to - from
     while (end > this.bucketMs * buckets) this.#coarsen()

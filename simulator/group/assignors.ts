@@ -1,11 +1,13 @@
 import type { Identity } from '../../coordinator/messages.ts'
 
-export const assignorNames = ['range', 'round-robin', 'sticky', 'cooperative-sticky'] as const
+export const assignorNames = ['range', 'round-robin', 'sticky', 'cooperative-sticky', 'stream'] as const
 export type AssignorName = (typeof assignorNames)[number]
 
 export interface Subscriber extends Identity {
   /** What it says that it had. */
   had: number[]
+  /** What it reads now. A Kafka Streams process says that it had whatever it has state for. */
+  owns?: number[]
 }
 
 type Shares = number[][]
@@ -46,13 +48,21 @@ function sticky(members: Subscriber[], partitions: number): Shares {
 /** A partition that changes hands goes to nobody in this round. Its owner lets go and asks for another. */
 function cooperativeSticky(members: Subscriber[], partitions: number): Shares {
   const owners = new Int32Array(partitions).fill(-1)
-  for (const [rank, { had }] of members.entries()) for (const partition of had) owners[partition] = rank
+  for (const [rank, { had, owns = had }] of members.entries()) for (const partition of owns) owners[partition] = rank
   return sticky(members, partitions).map((share, rank) =>
     share.filter((partition) => owners[partition] === rank || owners[partition] === -1),
   )
 }
 
-const assignors = { range, 'round-robin': roundRobin, sticky, 'cooperative-sticky': cooperativeSticky }
+const assignors = {
+  range,
+  'round-robin': roundRobin,
+  sticky,
+  'cooperative-sticky': cooperativeSticky,
+  stream: cooperativeSticky,
+}
+
+export const isCooperative = (name: AssignorName): boolean => assignors[name] === cooperativeSticky
 
 /** As in the Java client: static members first, by instance id, so that their order outlasts a restart. */
 function inOrder(a: Identity, b: Identity): number {

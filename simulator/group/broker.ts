@@ -9,7 +9,7 @@ import type { Clock } from '../clock.ts'
 import { type Random, uniqueId } from '../random.ts'
 import type { AssignorName } from './assignors.ts'
 import type { Consumer } from './consumer.ts'
-import { Ledger } from './ledger.ts'
+import { Ledger, type State } from './ledger.ts'
 import { fromBytes } from './partition-bytes.ts'
 
 export const groupId = 'group'
@@ -20,6 +20,9 @@ export interface GroupShape {
   protocol: Spec['protocol']
   partitions: number
   assignor: AssignorName
+  /** By default a dynamic member leaves as it closes, and a partition has no state. */
+  leavesOnClose?: boolean
+  state?: State
   settings?: Partial<Settings>
 }
 
@@ -75,7 +78,7 @@ export class Broker {
     this.clock = clock
     this.shape = shape
     this.random = random
-    this.ledger = new Ledger(clock, shape.partitions)
+    this.ledger = new Ledger(clock, shape.partitions, shape.state)
     this.engine = new Engine({
       now: () => clock.now,
       partitionCount: () => shape.partitions,

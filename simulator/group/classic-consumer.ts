@@ -1,5 +1,5 @@
 import type { GroupError, JoinAnswer, MemberRequest, SyncAnswer, SyncRequest } from '../../coordinator/messages.ts'
-import { assign } from './assignors.ts'
+import { assign, isCooperative } from './assignors.ts'
 import { groupId } from './broker.ts'
 import { Consumer, rebalanceTimeoutMs } from './consumer.ts'
 import { fromBytes, toBytes } from './partition-bytes.ts'
@@ -15,7 +15,7 @@ export class ClassicConsumer extends Consumer {
 
   join(): void {
     const { assignor } = this.broker.shape
-    if (assignor !== 'cooperative-sticky') this.read([])
+    if (!isCooperative(assignor)) this.read([])
     const request = {
       groupId,
       memberId: this.memberId,
@@ -23,13 +23,20 @@ export class ClassicConsumer extends Consumer {
       sessionTimeoutMs: this.config.sessionTimeoutMs,
       rebalanceTimeoutMs,
       protocolType: 'consumer',
-      protocols: [{ name: assignor, metadata: assignor.endsWith('sticky') ? this.#had : nothing }],
+      protocols: [{ name: assignor, metadata: this.#claim() }],
     }
     this.connection.join(request, this.#joined)
   }
 
+  #claim(): Uint8Array {
+    const { shape, ledger } = this.broker
+    if (shape.assignor === 'stream' && this.#had === nothing) return toBytes(ledger.stateOf(this.host.podName))
+    return shape.assignor === 'range' || shape.assignor === 'round-robin' ? nothing : this.#had
+  }
+
   protected leave(left: () => void): void {
-    if (this.config.instanceId === undefined && this.memberId !== '') this.connection.leave(this.memberId, left)
+    const leaves = this.config.instanceId === undefined && this.broker.shape.leavesOnClose !== false
+    if (leaves && this.memberId !== '') this.connection.leave(this.memberId, left)
     else left()
   }
 
@@ -51,6 +58,7 @@ export class ClassicConsumer extends Consumer {
       memberId,
       instanceId,
       had: fromBytes(metadata),
+      owns: assignor === 'stream' ? this.broker.holderOf(memberId)?.reading : undefined,
     }))
     const shares = assign(assignor, subscribers, partitions)
     return {

@@ -59,7 +59,8 @@ export abstract class Consumer {
 
   #stop(): void {
     this.running = false
-    this.read([])
+    this.broker.ledger.stop(this.host.podName, this.reading)
+    this.reading = []
     this.broker.clock.cancel(this.timer)
     this.broker.consumers.delete(this)
   }

@@ -17,7 +17,8 @@ export class EpochConsumer extends Consumer {
 
   protected leave(left: () => void): void {
     this.#epoch = this.config.instanceId === undefined ? -1 : -2
-    this.connection.consumerHeartbeat(this.#request(), left)
+    if (this.#epoch === -1 && this.broker.shape.leavesOnClose === false) left()
+    else this.connection.consumerHeartbeat(this.#request(), left)
   }
 
   #request(owned?: Partitions): ConsumerHeartbeat {

@@ -1,5 +1,6 @@
 import { mostSeats } from '../../seats/model/resource.ts'
 import type { Status } from '../../seats/model/status.ts'
+import { type Warning, warning } from '../forecast/advice.ts'
 import { podsOf, type Question, shortestTimeoutMs } from '../forecast/question.ts'
 import type { AssignorName } from '../group/assignors.ts'
 import { Refusal } from './fault.ts'
@@ -12,14 +13,16 @@ export interface Choices {
   assignor?: AssignorName
   restartTimes?: number[]
   stopTime: number
+  onClose?: 'leaves' | 'stays'
+  restoreTime?: number
   clientTimeout: number
   brokerMaxTimeout?: number
   scaleDownTo?: number
   scaleUpTo?: number
 }
 
-export type Origin = 'option' | 'status' | 'default'
-export type Origins = Record<'partitions' | 'assignor' | 'restartTimesMs', Origin>
+export type Origin = 'option' | 'status' | 'manifest' | 'default'
+export type Origins = Record<'partitions' | 'assignor' | 'restartTimesMs' | 'restoreTimeMs', Origin>
 
 export const mostPartitions = 50_000
 /** Every pod heartbeats all through the rollout, so the work grows with pods times its length. */
@@ -35,7 +38,7 @@ const assignors = new Map<string | undefined, AssignorName>([
   ['sticky', 'sticky'],
   ['uniform', 'sticky'],
   ['cooperative-sticky', 'cooperative-sticky'],
-  ['stream', 'cooperative-sticky'],
+  ['stream', 'stream'],
 ])
 
 const originOf = (option: unknown, learnt: unknown): Origin => (option ? 'option' : learnt ? 'status' : 'default')
@@ -72,6 +75,32 @@ function faultIn(question: Question): string | undefined {
   return undefined
 }
 
+/** Kafka Streams calls its group an application. */
+const looksLikeStreams = ({ templates, resource }: Group): boolean =>
+  templates.some(({ settings }) =>
+    settings.some(({ kind, value }) => kind === 'applicationId' && value === resource.spec.groupId),
+  )
+
+function assignorOf(group: Group, choices: Choices): [AssignorName, Origin] {
+  const learnt = assignors.get(group.object.status?.group?.assignor)
+  if (choices.assignor) return [choices.assignor, 'option']
+  if (learnt) return [learnt, 'status']
+  if (group.resource.spec.protocol !== 'Classic') return ['sticky', 'default']
+  return looksLikeStreams(group) ? ['stream', 'manifest'] : ['range', 'default']
+}
+
+/** The signs of an app with state, if nobody has said what that costs. */
+export function stateWarnings(group: Group, choices: Choices): Warning[] {
+  const isStreams = assignorOf(group, choices)[0] === 'stream'
+  const sign = isStreams ? 'This is a Kafka Streams app' : 'The pods have volumes'
+  const more = isStreams ? '' : ' For Kafka Streams, also pass --assignor stream.'
+  return warning(
+    choices.restoreTime === undefined && (isStreams || group.workloads.some(({ hasVolume }) => hasVolume)),
+    'StateAssumed',
+    `${sign}, and the forecast takes moving a partition's state to cost nothing. Pass --restore-time.${more}`,
+  )
+}
+
 /** An option comes first, then what the operator has measured, then a default. */
 export function questionFor(group: Group, choices: Choices): { question: Question; origins: Origins } {
   const { object, resource, workloads } = group
@@ -81,15 +110,18 @@ export function questionFor(group: Group, choices: Choices): { question: Questio
   const classic = resource.spec.protocol === 'Classic'
   const samplesMs = object.status?.sizing?.samplesMs
   const measuredMs = samplesMs?.length ? samplesMs.map((ms) => Math.max(ms, 100)) : undefined
-  const { partitions, assignor: named } = object.status?.group ?? {}
-  const assignor = assignors.get(named)
+  const partitions = object.status?.group?.partitions
+  const [assignor, assignorOrigin] = assignorOf(group, choices)
   const brokerMaxTimeoutMs =
     choices.brokerMaxTimeout ?? Math.max(classic ? 1_800_000 : 60_000, object.status?.sessionTimeoutMs ?? 0)
   const question = {
     resource: { ...resource, status: carriedOver(group, brokerMaxTimeoutMs) },
     sets,
     partitions: choices.partitions ?? (partitions || 2 * pods),
-    assignor: choices.assignor ?? assignor ?? (classic ? 'range' : 'sticky'),
+    assignor,
+    leavesOnClose: choices.onClose ? choices.onClose === 'leaves' : assignor !== 'stream',
+    restoreTimeMs: choices.restoreTime ?? 0,
+    keepsState: workloads.every(({ hasVolume }) => hasVolume),
     restartTimesMs: choices.restartTimes ?? measuredMs ?? [defaultRestartMs],
     stopTimeMs: choices.stopTime,
     clientTimeoutMs: Math.min(choices.clientTimeout, brokerMaxTimeoutMs),
@@ -101,7 +133,8 @@ export function questionFor(group: Group, choices: Choices): { question: Questio
   if (fault) throw new Refusal(faultAt(group.manifest, [], fault))
   const origins = {
     partitions: originOf(choices.partitions, partitions),
-    assignor: originOf(choices.assignor, assignor),
+    assignor: assignorOrigin,
+    restoreTimeMs: originOf(choices.restoreTime !== undefined, false),
     restartTimesMs: originOf(choices.restartTimes, measuredMs),
   }
   return { question, origins }

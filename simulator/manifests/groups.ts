@@ -1,13 +1,18 @@
+import { variableNames } from '../../seats/admission/variables.ts'
 import { areRivals, conflictOf } from '../../seats/model/claims.ts'
+import { type Template, templateOf } from '../../seats/model/client-settings.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import { mostSeats } from '../../seats/model/resource.ts'
+import { brokerFindings, groupMismatch, groupsInTemplates } from '../../seats/report/diagnoses/drift.ts'
 import { workloadFindings } from '../../seats/report/diagnoses/setup.ts'
-import type { Manifest, Path } from './documents.ts'
+import { type Warning, warning } from '../forecast/advice.ts'
+import type { Manifest } from './documents.ts'
 import { type Fault, Refusal } from './fault.ts'
 import type { Inventory } from './inventory.ts'
 import { type ConsumerGroupObject, consumerGroup, statefulSet } from './schemas.ts'
 import { faultAt, validate } from './validation.ts'
 import { type Workload, workloadFromSeats, workloadOf } from './workloads.ts'
+import type { Path } from './yaml.ts'
 
 interface Declared {
   manifest: Manifest
@@ -18,6 +23,8 @@ interface Declared {
 /** A ConsumerGroup that the API server and the operator would both accept. */
 export interface Group extends Declared {
   workloads: [Workload, ...Workload[]]
+  templates: Template[]
+  warnings: Warning[]
 }
 
 const mostGroups = 200
@@ -46,14 +53,14 @@ function workloadFor(
   faults: Fault[],
 ): Workload[] {
   const { namespace, spec } = resource
-  const written = inventory.workload('StatefulSet', namespace, name)
+  const written = inventory.find('StatefulSet', namespace, name)
   const set = written && validate(statefulSet, written, faults)
   if (written && !set) return []
   const workload = set ? workloadOf(set, inventory.autoscalerOf(namespace, name)) : workloadFromSeats(name, object)
   const findings = workloadFindings({
     resource: { ...resource, spec: { ...spec, statefulSets: [name] } },
     statefulSets: workload ? [workload.set] : [],
-    deployments: inventory.workload('Deployment', namespace, name) ? [name] : [],
+    deployments: inventory.find('Deployment', namespace, name) ? [name] : [],
   })
   const entry = ['spec', 'statefulSets', spec.statefulSets.indexOf(name)]
   const absent = `The input has no StatefulSet ${name} in the namespace ${namespace}. Pass its manifest too, or correct the name.`
@@ -66,6 +73,26 @@ function workloadFor(
     faults.push(faultAt(where, path, reason === 'StatefulSetMissing' ? absent : message))
   }
   return workload ? [workload] : []
+}
+
+/** What the pod templates tell the app, and where that differs from the resource. */
+function templatesOf(
+  resource: Resource,
+  workloads: Workload[],
+  inventory: Inventory,
+): Pick<Group, 'templates' | 'warnings'> {
+  const { spec, namespace } = resource
+  const wanted = { containers: spec.containers, also: variableNames(spec).bootstrapServers }
+  const templates = workloads.map(({ set: { name }, variables }) =>
+    templateOf({ name, variables }, wanted, inventory.sourcesIn(namespace)),
+  )
+  const others = groupsInTemplates(resource, templates)
+  const warnings = [
+    ...brokerFindings(resource, templates).map(({ reason, message }) => ({ reason, message })),
+    ...warning(others.length, 'GroupMismatch', groupMismatch(others, resource)),
+    ...workloads.flatMap((workload) => workload.warnings),
+  ]
+  return { templates, warnings }
 }
 
 /** Every group in the input, or a refusal with all that is wrong. */
@@ -95,7 +122,7 @@ export function groupsIn(inventory: Inventory, input: string): Group[] {
         ),
       )
     const [first, ...rest] = workloads
-    return first ? [{ ...group, workloads: [first, ...rest] }] : []
+    return first ? [{ ...group, workloads: [first, ...rest], ...templatesOf(resource, workloads, inventory) }] : []
   })
   if (faults.length > 0) throw new Refusal(...new Map(faults.map((fault) => [JSON.stringify(fault), fault])).values())
   return groups

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { Sources } from '../../seats/model/environment.ts'
 import { api } from '../../seats/model/resource.ts'
 import { isRecord, type Manifest } from './documents.ts'
 import { Refusal } from './fault.ts'
-import { type Autoscaler, autoscaler } from './schemas.ts'
+import { type Autoscaler, autoscaler, configMapData } from './schemas.ts'
 import { faultAt, metadataOf } from './validation.ts'
 
 /** Other projects have kinds of the same names. A wrong or missing version is kept, to be reported. */
@@ -12,6 +13,8 @@ function isKind({ value: { kind, apiVersion } }: Manifest, wanted: string, group
   const sameKind = typeof kind === 'string' && kind.toLowerCase() === wanted.toLowerCase()
   return sameKind && (version === undefined || written === group || !written.includes('.'))
 }
+
+const apiGroups = { StatefulSet: 'apps', Deployment: 'apps', ConfigMap: '', Secret: '' }
 
 const isLive = ({ value }: Manifest): boolean => isRecord(value.metadata) && value.metadata.uid !== undefined
 
@@ -49,10 +52,27 @@ export class Inventory {
     return metadataOf(manifest).namespace ?? this.#fallback
   }
 
-  workload(kind: 'StatefulSet' | 'Deployment', namespace: string, name: string): Manifest | undefined {
+  find(kind: keyof typeof apiGroups, namespace: string, name: string): Manifest | undefined {
     const isIt = (manifest: Manifest): boolean =>
-      metadataOf(manifest).name === name && this.namespaceOf(manifest) === namespace && isKind(manifest, kind, 'apps')
+      metadataOf(manifest).name === name &&
+      this.namespaceOf(manifest) === namespace &&
+      isKind(manifest, kind, apiGroups[kind])
     return this.#distinct(this.#all.filter(isIt))[0]
+  }
+
+  get workloads(): Manifest[] {
+    return this.#all.filter((each) => isKind(each, 'StatefulSet', 'apps') || isKind(each, 'Deployment', 'apps'))
+  }
+
+  sourcesIn(namespace: string): Sources {
+    return {
+      configMap: (name) => configMapData.safeParse(this.find('ConfigMap', namespace, name)?.value.data).data,
+      secretKeys: (name) => {
+        const { data, stringData } = this.find('Secret', namespace, name)?.value ?? {}
+        const parts = [data, stringData].filter(isRecord)
+        return parts.length > 0 ? parts.flatMap(Object.keys) : undefined
+      },
+    }
   }
 
   autoscalerOf(namespace: string, statefulSet: string): Autoscaler | undefined {

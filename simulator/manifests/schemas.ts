@@ -33,9 +33,24 @@ export const consumerGroup = z.strictObject({
   status: learnt.optional(),
 })
 
-const container = z.looseObject({
+export const configMapData = z.record(z.string(), z.coerce.string())
+
+const named = z.object({ name: z.string().optional() })
+const keyReference = named.extend({ key: z.string() }).optional()
+const valueFrom = z.object({
+  configMapKeyRef: keyReference,
+  secretKeyRef: keyReference,
+  fieldRef: z.object({ fieldPath: z.string() }).optional(),
+})
+
+export const container = z.looseObject({
   name,
-  env: z.array(z.looseObject({ name: z.string(), value: z.string().optional() })).optional(),
+  env: z
+    .array(z.object({ name: z.string(), value: z.string().optional(), valueFrom: valueFrom.optional() }))
+    .optional(),
+  envFrom: z
+    .array(z.object({ prefix: z.string().optional(), configMapRef: named.optional(), secretRef: named.optional() }))
+    .optional(),
   readinessProbe: z.looseObject({ periodSeconds: count.optional() }).optional(),
 })
 
@@ -62,7 +77,7 @@ const statefulSetSpec = z.strictObject({
   }),
   serviceName: unread,
   revisionHistoryLimit: unread,
-  volumeClaimTemplates: unread,
+  volumeClaimTemplates: z.array(z.unknown()).optional(),
   persistentVolumeClaimRetentionPolicy: unread,
 })
 

@@ -1,7 +1,7 @@
 import { type Forecast, forecast } from '../forecast/forecast.ts'
 import { type Assumptions, sparesIn } from '../forecast/question.ts'
-import { type Choices, type Origins, questionFor } from './assumptions.ts'
-import { checkComplexity, manifestsIn } from './documents.ts'
+import { type Choices, type Origins, questionFor, stateWarnings } from './assumptions.ts'
+import { manifestsIn } from './documents.ts'
 import { type Group, groupsIn } from './groups.ts'
 import { Inventory } from './inventory.ts'
 import type { Source } from './sources.ts'
@@ -19,15 +19,14 @@ export interface Report extends Forecast {
 }
 
 export function readGroups(sources: Source[], input: string, namespace?: string): Group[] {
-  checkComplexity(sources)
-  return groupsIn(new Inventory(sources.flatMap(manifestsIn), namespace), input)
+  return groupsIn(new Inventory(manifestsIn(sources), namespace), input)
 }
 
 /** Every question is checked before any is played, so that a refusal comes quickly. */
 export async function simulate(groups: Group[], choices: Choices): Promise<Report[]> {
-  const asked = groups.map((group) => ({ workloads: group.workloads, ...questionFor(group, choices) }))
+  const asked = groups.map((group) => ({ group, ...questionFor(group, choices) }))
   const reports: Report[] = []
-  for (const { workloads, question, origins } of asked) {
+  for (const { group, question, origins } of asked) {
     const { resource, sets: _, ...assumptions } = question
     const { warnings, ...found } = await forecast(question)
     reports.push({
@@ -37,7 +36,7 @@ export async function simulate(groups: Group[], choices: Choices): Promise<Repor
       protocol: resource.spec.protocol,
       spares: sparesIn(question),
       passed: found.failure === undefined,
-      warnings: [...workloads.flatMap((workload) => workload.warnings), ...warnings],
+      warnings: [...group.warnings, ...stateWarnings(group, choices), ...warnings],
       assumptions: { ...assumptions, origins },
       ...found,
     })

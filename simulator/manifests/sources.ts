@@ -58,3 +58,6 @@ export async function readSources(paths: string[]): Promise<Source[]> {
     })
   return sources
 }
+
+export const nameOfInput = (paths: string[]): string =>
+  paths.map((path) => (path === '-' ? '<stdin>' : path)).join(', ')

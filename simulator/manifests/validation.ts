@@ -1,6 +1,7 @@
 import { z } from 'zod'
-import { isRecord, type Manifest, type Path } from './documents.ts'
+import { isRecord, type Manifest } from './documents.ts'
 import type { Fault } from './fault.ts'
+import type { Path } from './yaml.ts'
 
 const mostFaults = 50
 const kinds: Record<string, string> = {
@@ -57,8 +58,8 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
 
 /** The API server drops a field that is null, as a chart leaves it when its value is unset. */
 function withoutNulls(value: unknown, depth = 0): unknown {
-  // Nothing deeper is read, and an alias can make an object contain itself.
-  if (depth > 8) return value
+  // Nothing deeper is read.
+  if (depth > 12) return value
   if (Array.isArray(value)) return value.map((item) => withoutNulls(item, depth + 1))
   if (!isRecord(value)) return value
   const fields = Object.entries(value).filter(([, field]) => field !== null)

@@ -1,3 +1,4 @@
+import type { Variables } from '../../seats/model/environment.ts'
 import { placeOf } from '../../seats/model/identity.ts'
 import { enabledLabel, type StatefulSet } from '../../seats/model/workload.ts'
 import { orderedScaling, type Warning, warning } from '../forecast/advice.ts'
@@ -7,6 +8,9 @@ import type { Autoscaler, ConsumerGroupObject, StatefulSetObject } from './schem
 /** A StatefulSet as both the planner and the simulated controller need it. */
 export interface Workload {
   set: StatefulSet & SetShape
+  variables: Variables[]
+  /** Each pod has a volume that outlasts it. */
+  hasVolume: boolean
   warnings: Warning[]
 }
 
@@ -60,7 +64,7 @@ export function workloadOf({ metadata: { name }, spec }: StatefulSetObject, scal
       `The forecast restarts ${maxUnavailable} pods of ${name} at a time. A cluster without the MaxUnavailableStatefulSet feature restarts one.`,
     ),
   ]
-  return { set, warnings }
+  return { set, variables: containers, hasVolume: (spec.volumeClaimTemplates?.length ?? 0) > 0, warnings }
 }
 
 /** For a resource that was piped in alone. Its seats say how many pods there are. */
@@ -82,5 +86,5 @@ export function workloadFromSeats(name: string, { spec, status }: ConsumerGroupO
     containers: spec.containers ?? ['app'],
   }
   const message = `The StatefulSet ${name} is not in the input, so it is taken to be OrderedReady with ${seats.length} pods. Pipe in: kubectl get consumergroups,statefulsets -o yaml`
-  return { set, warnings: [{ reason: 'StatefulSetAssumed', message }] }
+  return { set, variables: [], hasVolume: false, warnings: [{ reason: 'StatefulSetAssumed', message }] }
 }

@@ -2,7 +2,15 @@ import { failedWith, isRetriable } from '../../kubernetes/api.ts'
 import { formatDuration } from '../../seats/model/duration.ts'
 import type { Status } from '../../seats/model/status.ts'
 import { type LivePod, podNamed, type Snapshot } from '../../status/health.ts'
-import { type Assessment, afterRestart, atRest, conclude, podsToRestart, type Verdict } from './verdict.ts'
+import {
+  type Assessment,
+  afterRestart,
+  atRest,
+  conclude,
+  podsToRestart,
+  untriedLeader,
+  type Verdict,
+} from './verdict.ts'
 
 /** The cluster, the clock and the user. */
 export interface TrialPorts {
@@ -111,7 +119,8 @@ export async function runTrial(ports: TrialPorts, choice: Choice): Promise<Verdi
       seen.push(status)
       ports.progress(`  ${returnOf(name, status)}`)
     }
-    return conclude(seen)
+    const { result, lines } = conclude(seen)
+    return { result, lines: [...lines, ...untriedLeader(status, pods)] }
   } catch (error) {
     if (!(error instanceof Halt)) throw error
     const { result, lines } = error.verdict

@@ -45,15 +45,33 @@ export function atRest(snapshot: Snapshot): Assessment {
   return obstacle ? waiting(obstacle) : { kind: 'done', status: health.status }
 }
 
-/** All pods from the highest ordinal down, as a rollout goes; or one, preferably with partitions to get back. */
-export function podsToRestart({ seats }: Status, choice: { all?: boolean; pod?: string }): string[] {
-  const pods = seats.map(({ pod }) => pod).sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+/**
+ * From the highest ordinal down, as a rollout goes. A classic leader's restart may rebalance where a follower's does not,
+ * so one of each is restarted. Only a sidecar can tell which is which: without one, every seat's pod is.
+ */
+export function podsToRestart({ seats, group }: Status, choice: { all?: boolean; pod?: string }): string[] {
+  const inOrder = seats.toSorted((a, b) => b.pod.localeCompare(a.pod, 'en', { numeric: true }))
+  const pods = inOrder.map(({ pod }) => pod)
   if (pods.length === 0) throw new Error('the group has no pods to restart. Scale its StatefulSet up first.')
   if (choice.all) return pods
-  if (choice.pod === undefined)
-    return [pods.find((pod) => seats.some((seat) => seat.pod === pod && seat.partitions)) ?? pods[0] ?? '']
-  if (!pods.includes(choice.pod)) throw new Error(`--pod names no pod of this group. Choose one such as ${pods[0]}.`)
-  return [choice.pod]
+  if (choice.pod !== undefined) {
+    if (!pods.includes(choice.pod)) throw new Error(`--pod names no pod of this group. Choose one such as ${pods[0]}.`)
+    return [choice.pod]
+  }
+  const leader = pods.find((pod) => pod === group?.leader)
+  const followers = inOrder.filter(({ pod, spare }) => !spare && pod !== leader)
+  if (group?.protocol === 'Classic' && !leader) return followers.map(({ pod }) => pod)
+  const follower = followers.find(({ partitions }) => partitions) ?? followers[0]
+  return pods.filter((pod) => pod === leader || pod === follower?.pod)
+}
+
+/** What a pass leaves open, if it may have left the leader out. */
+export function untriedLeader({ seats, group }: Status, pods: string[]): string[] {
+  const tried = group?.leader
+    ? pods.includes(group.leader)
+    : seats.every(({ pod, spare }) => spare || pods.includes(pod))
+  if (tried || group?.protocol !== 'Classic') return []
+  return ["The group's leader may not have been among them, and its restart can differ. Leave out --pod to include it."]
 }
 
 function rebalancesSince(before: Status, after: Status): string[] {

@@ -4,13 +4,23 @@ groups:
   - name: seatkeeper
     rules:
       - alert: SeatkeeperPodHasNoMember
-        expr: max by (namespace, consumergroup) (seatkeeper_group_diagnosis{reason="NoMember"}) > 0
+        expr: max by (namespace, consumergroup) (seatkeeper_group_diagnosis{reason=~"NoMember|GroupMismatch"}) > 0
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: A running pod is not in its consumer group.
           description: >-
             A pod of {{ $labels.namespace }}/{{ $labels.consumergroup }} runs and consumes nothing.
+            Run: seatkeeper status -n {{ $labels.namespace }} {{ $labels.consumergroup }}
+
+      - alert: SeatkeeperSeatNotConsuming
+        expr: max by (namespace, consumergroup) (seatkeeper_group_diagnosis{reason="NotConsuming"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A consumer is in its group and has stopped committing.
+          description: >-
+            A seat of {{ $labels.namespace }}/{{ $labels.consumergroup }} commits nothing while records wait.
             Run: seatkeeper status -n {{ $labels.namespace }} {{ $labels.consumergroup }}
 
       - alert: SeatkeeperRebalanceDuringRollout
@@ -24,11 +34,11 @@ groups:
             {{ $labels.namespace }}/{{ $labels.consumergroup }} rebalanced during a rollout ({{ $labels.cause }}).
             Run: seatkeeper status -n {{ $labels.namespace }} {{ $labels.consumergroup }}
 
-      # Scaling explains its own rebalances, however many.
+      # Scaling and adoption explain their own rebalances, however many.
       - alert: SeatkeeperRebalanceStorm
         expr: >-
           sum by (namespace, consumergroup)
-          (increase(seatkeeper_rebalances_total{cause!~"NewMember|SeatReleased"}[15m])) > 5
+          (increase(seatkeeper_rebalances_total{cause!~"NewMember|SeatReleased|Adoption|FollowUp"}[15m])) > 5
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -40,7 +50,7 @@ groups:
       - alert: SeatkeeperGroupStalled
         expr: >-
           max by (namespace, consumergroup, reason)
-          (seatkeeper_group_diagnosis{severity="Stalled", reason!="NoMember"}) > 0
+          (seatkeeper_group_diagnosis{severity="Stalled", reason!~"NoMember|GroupMismatch|NotConsuming"}) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -86,7 +96,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The Seatkeeper operator keeps failing.
-          description: Passes over ConsumerGroups have failed for 15 minutes. The leader's log says why.
+          description: Reconciles of ConsumerGroups have failed for 15 minutes. The leader's log says why.
 
       - alert: SeatkeeperAdmissionErrors
         expr: sum by (job) (increase(seatkeeper_admissions_total{result="error"}[15m])) > 0

@@ -33,6 +33,10 @@
 - apiGroups: [""]
   resources: [pods/status]
   verbs: [patch]
+# To say so when a pod template names another broker or group than its ConsumerGroup.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get]
 # Kafka credentials that a ConsumerGroup names.
 - apiGroups: [""]
   resources: [secrets]

@@ -1,9 +1,11 @@
 import type { Observed } from '../../model/context.ts'
 import { formatDuration, parseDuration } from '../../model/duration.ts'
 import { type Memory, memoryMs } from '../../model/memory.ts'
+import { some } from '../../model/notice.ts'
 import { heartbeatIntervalFor, rangeOf, slowestRestartOf } from '../../model/session-timeout.ts'
 import type { Explanation } from '../../model/status.ts'
 import type { Group } from '../../observe/group.ts'
+import { homeSituationOf } from '../../observe/situation.ts'
 import { about, type Finding } from './finding.ts'
 import { twoStepWay } from './seats.ts'
 
@@ -81,8 +83,28 @@ function keptTimeoutFindings(
   )
 }
 
+/** Pods that have joined without an instance id have a diagnosis of their own. */
+function foreignFindings({ foreign, seats }: Group): Finding[] {
+  const isStatic = foreign.some(({ instanceId }) => instanceId !== undefined)
+  if (foreign.length === 0 || (!isStatic && seats.some(({ situation }) => homeSituationOf(situation).is === 'Dynamic')))
+    return []
+  const uninjected = seats.filter(({ pod }) => pod && pod.instanceId === undefined).map(({ name }) => name)
+  const outside = 'If they are consumers outside these StatefulSets, each of their restarts rebalances this group too.'
+  const advice = isStatic
+    ? `If they are ids that these pods set themselves, set spec.instanceIdTemplate to match. ${outside}`
+    : uninjected.length > 0
+      ? `They have no instance id, and are probably those of ${some(uninjected)}. Such a pod gets one when it is replaced with the label.`
+      : `They have no instance id. ${outside}`
+  return about(
+    foreign.map(({ instanceId, memberId }) => (instanceId ?? memberId).slice(0, 120)).sort(),
+    'Warning',
+    'ForeignMembers',
+    (ids) => `The group has members that belong to no seat: ${ids}. ${advice}`,
+  )
+}
+
 /** What is wrong with the group as a whole. */
-export function groupFindings(draft: Draft, { foreign }: Group, world: Observed): Finding[] {
+export function groupFindings(draft: Draft, group: Group, world: Observed): Finding[] {
   const seated = draft.seats.filter(({ state }) => state === 'Seated').length
   const partitions = draft.group?.partitions ?? seated
   return [
@@ -100,12 +122,6 @@ export function groupFindings(draft: Draft, { foreign }: Group, world: Observed)
       "The group's generation is too high to find, so seats are not held and the rebalance count is a lower bound. Set spec.mode to Proxy, whose sidecars tell it, or let spec.sessionTimeout cover a whole restart.",
     ),
     ...keptTimeoutFindings(draft, world),
-    ...about(
-      foreign.map(({ instanceId, memberId }) => (instanceId ?? memberId).slice(0, 120)).sort(),
-      'Warning',
-      'ForeignMembers',
-      (ids) =>
-        `The group has members that belong to no seat: ${ids}. They are never touched. If they are these pods' own ids, set spec.instanceIdTemplate to match.`,
-    ),
+    ...foreignFindings(group),
   ]
 }

@@ -2,9 +2,10 @@ import { variableNames } from '../../admission/variables.ts'
 import type { Observed } from '../../model/context.ts'
 import { formatDuration } from '../../model/duration.ts'
 import { crashLoop, notCreated } from '../../observe/obstacles.ts'
-import { namedSets } from '../../observe/roster.ts'
+import type { Seat } from '../../observe/seats.ts'
 import { homeSituationOf, isFailing } from '../../observe/situation.ts'
 import type { Recorded } from '../seat-record.ts'
+import { groupMismatch, otherGroupsOf } from './drift.ts'
 import { about, type Finding } from './finding.ts'
 
 export const twoStepWay =
@@ -19,51 +20,87 @@ function stateAtHome({ seat: { situation }, record: { state } }: Recorded): Reco
   return homeSituationOf(situation).is === 'Blocked' ? 'Blocked' : 'NoMember'
 }
 
-/** Kafka refuses a member that shares no assignor with the group, and shows nothing of it. */
-function assignorHint(world: Observed): string {
-  const { assignor } = world.kafka
-  if (!assignor || !namedSets(world).some(({ rolling }) => rolling)) return ''
-  return ` If this rollout drops the assignor ${assignor}, Kafka refuses the pod. ${twoStepWay}`
+/** Kafka refuses a member that shares no assignor with the group, and shows nothing of it. The template may. */
+function assignorHint({ kafka: { assignor }, templates = [] }: Observed): string {
+  const lettersOf = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, '')
+  const offers = templates.flatMap(({ settings }) => settings).filter(({ kind }) => kind === 'assignor')
+  const [first] = offers
+  if (!assignor || !first || offers.some(({ value }) => lettersOf(value).includes(lettersOf(assignor)))) return ''
+  return ` ${first.variable} does not list ${assignor}, which the group uses, so Kafka refuses the pod. ${twoStepWay}`
+}
+
+/** Such as "CrashLoopBackOff: app exited with code 137, OOMKilled". */
+function obstacleText({ obstacle, pod }: Seat): string | undefined {
+  const containers = obstacle === crashLoop ? [...(pod?.initContainers ?? []), ...(pod?.containers ?? [])] : []
+  const [{ name, exit } = { name: '', exit: undefined }] = containers
+    .filter((each) => each.exit && each.runs > 1)
+    .sort((a, b) => b.runs - a.runs)
+  if (!exit) return obstacle
+  const reason = ['Error', 'Completed', undefined].includes(exit.reason) ? '' : `, ${exit.reason}`
+  return `${obstacle}: ${name} exited with code ${exit.code}${reason}`
 }
 
 function blockedFindings(seats: Recorded[], world: Observed): Finding[] {
   const blocked = seats.filter((each) => stateAtHome(each) === 'Blocked').map(({ seat }) => seat)
   const sequel = blocked.every(({ spare, coveredBy }) => spare || coveredBy)
     ? 'Every partition is read meanwhile, but no spare is left for the next pod.'
-    : 'Its partitions go to the others after spec.patience.'
-  const has = (wanted: string): boolean => blocked.some(({ obstacle }) => obstacle === wanted)
-  const where = has(notCreated)
+    : blocked.some(({ members }) => members.length > 0)
+      ? `Its partitions go to the others after spec.patience (${world.resource.spec.patience}).`
+      : 'It holds no partitions meanwhile.'
+  const first = (wanted: string): Seat | undefined => blocked.find(({ obstacle }) => obstacle === wanted)
+  const crashing = first(crashLoop)
+  const where = first(notCreated)
     ? 'The API server probably refuses the pod, for a ResourceQuota, a LimitRange, a missing service account or an admission policy, which also judge what Seatkeeper injects. See kubectl describe statefulset.'
-    : 'See kubectl describe pod.'
+    : crashing
+      ? `See kubectl logs --previous ${crashing.name}.${assignorHint(world)}`
+      : `See kubectl describe pod ${blocked[0]?.name}.`
   return about(
-    blocked.map(({ name, obstacle }) => `${name} (${obstacle})`),
+    blocked.map((seat) => `${seat.name} (${obstacleText(seat)})`),
     'Stalled',
     'ReplacementBlocked',
-    (pods) => `${pods} cannot start. ${where} ${sequel}${has(crashLoop) ? assignorHint(world) : ''}`,
+    (pods) => `${pods} cannot start. ${where} ${sequel}`,
+  )
+}
+
+function noMemberFindings(absent: Seat[], world: Observed): Finding[] {
+  const groups = absent.length > 0 ? otherGroupsOf(absent, world) : []
+  return about(
+    absent.map(({ name }) => name),
+    'Stalled',
+    groups.length > 0 ? 'GroupMismatch' : 'NoMember',
+    (pods) =>
+      groups.length > 0
+        ? `No member of this group runs in ${pods}. ${groupMismatch(groups, world.resource)}`
+        : `The app runs in ${pods} but has no member in the group. Read its log for a closed, fenced, stalled or misconfigured consumer, and check that it uses spec.groupId.${assignorHint(world)}`,
   )
 }
 
 function absenceFindings(seats: Recorded[], world: Observed): Finding[] {
   const { spec } = world.resource
   const names = variableNames(spec)
-  const absent = seats.filter((each) => stateAtHome(each) === 'NoMember')
+  const absent = seats.filter((each) => stateAtHome(each) === 'NoMember').map(({ seat }) => seat)
+  const isDynamic = ({ situation }: Seat): boolean => homeSituationOf(situation).is === 'Dynamic'
   const staticFix =
     spec.mode === 'Env'
-      ? `Pass ${names.instanceId} to the client as group.instance.id, or set spec.mode to Proxy.`
-      : `They bypass the sidecar: make the client connect to ${names.bootstrapServers}.`
+      ? `Pass ${names.instanceId} to the client as group.instance.id, name the variable that the app does read in spec.env.instanceId, or set spec.mode to Proxy.`
+      : `They bypass the sidecar, whose address is in ${names.bootstrapServers}. Name the variable that the app does read in spec.env.bootstrapServers.`
   return [
     ...about(
-      named(absent, ({ seat }) => homeSituationOf(seat.situation).is === 'Dynamic'),
+      absent.filter(isDynamic).map(({ name }) => name),
       'Stalled',
       'NotStatic',
       (pods) => `Members of ${pods} have no instance id. ${staticFix}`,
     ),
+    ...noMemberFindings(
+      absent.filter((seat) => !isDynamic(seat)),
+      world,
+    ),
     ...about(
-      named(absent, ({ seat }) => homeSituationOf(seat.situation).is !== 'Dynamic'),
+      named(seats, ({ record }) => record.stalledSince !== undefined),
       'Stalled',
-      'NoMember',
+      'NotConsuming',
       (pods) =>
-        `${pods} runs but has no member in the group, so it consumes nothing. Read its log for a closed, fenced, stalled or misconfigured consumer, and check that it uses spec.groupId.${assignorHint(world)}`,
+        `The offsets of ${pods} stand still while records wait, although the consumer is in the group. Read the app's log for a paused consumer, a record that fails again and again, or a blocked call. Deleting the pod keeps its seat.`,
     ),
     ...about(
       named(
@@ -73,7 +110,7 @@ function absenceFindings(seats: Recorded[], world: Observed): Finding[] {
       'Warning',
       'SlowStart',
       (pods) =>
-        `${pods} runs but has not joined yet. No restart has been measured to compare with, so its seat is held until spec.hold.max. If the app should have joined by now, read its log.`,
+        `The app runs in ${pods} but has not joined yet. No restart has been measured to compare with, so its seat is held until spec.hold.max (${spec.hold.max}). If it should have joined by now, read its log.`,
     ),
   ]
 }
@@ -121,7 +158,8 @@ function clientFindings(seats: Recorded[], { resource }: Observed): Finding[] {
 
 function undeclaredGroups(seats: Recorded[], { kafka, resource, rivals }: Observed): string[] {
   const declared = [resource, ...rivals].map(({ spec }) => spec.groupId)
-  const groups = seats.flatMap(({ seat }) => kafka.groupsByBaseId?.get(seat.pod?.instanceId ?? '') ?? [])
+  const joined = seats.filter(({ seat }) => seat.members.length > 0)
+  const groups = joined.flatMap(({ seat }) => kafka.groupsByBaseId?.get(seat.pod?.instanceId ?? '') ?? [])
   return [...new Set(groups)].filter((group) => !declared.includes(group)).sort()
 }
 
@@ -136,7 +174,7 @@ export function seatFindings(seats: Recorded[], world: Observed): Finding[] {
       'Waiting',
       'NodeUnreachable',
       (pods) =>
-        `The node of ${pods} is unreachable, so the process may still run. Its seat is left to the session timeout. Bring the node back, or delete the Node once it is off.`,
+        `The node of ${pods} is unreachable, so the process may still run. Its seat is left to the session timeout. Bring the node back. If you know that it is off, delete the Node or run seatkeeper release --force.`,
     ),
     ...about(
       named(seats, ({ seat }) => seat.members.some(({ join }) => join.outsider === 'Returned')),

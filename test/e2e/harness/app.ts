@@ -5,6 +5,7 @@ import { kube, type Reference, ref } from './kube.ts'
 import { type Manifests, setVariables } from './manifests.ts'
 import type { Scenario } from './scenario.ts'
 import { until } from './until.ts'
+import { provideVolumes } from './volumes.ts'
 
 export const isReady = (pod: any) =>
   !pod.metadata.deletionTimestamp &&
@@ -103,6 +104,7 @@ export class App {
 
   async createStatefulSet() {
     await kube.apply(this.manifests.budget)
+    await provideVolumes(this.manifests.statefulSet)
     this.#generation = (await kube.apply(this.manifests.statefulSet)).metadata.generation
   }
 

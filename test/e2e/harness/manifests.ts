@@ -76,7 +76,8 @@ export function manifestsOf(
   if (!seatkeeper) delete metadata.labels[ENABLED]
 
   const [app] = pod.containers
-  setVariables(app, { KAFKA_GROUP_ID: groupId, TOPICS: topic, ...FRUGAL_JAVA, ...preload(), ...env })
+  const groupVariable = example === 'streams' ? 'KAFKA_APPLICATION_ID' : 'KAFKA_GROUP_ID'
+  setVariables(app, { [groupVariable]: groupId, TOPICS: topic, ...FRUGAL_JAVA, ...preload(), ...env })
   if (variation.startDelaySeconds) pod.initContainers = [delay(variation.startDelaySeconds, app.securityContext)]
   if (variation.onSpareNode) {
     Object.assign(pod, { nodeSelector: { 'kubernetes.io/hostname': NODES[1] }, tolerations: [SPARE_TAINT] })

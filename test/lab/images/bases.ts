@@ -81,6 +81,17 @@ export const BASES: Record<string, Base> = {
         for (const library of outside) await copy(library, join(root, library))
       }
       await addProgram(root, 'bash', 'bin/bash', 'bin/sh')
+      // RocksDB's native library takes these for granted.
+      const system = dirname((await librariesOf(await which('bash')))[0]!)
+      for (const name of [
+        'libpthread.so.0',
+        'librt.so.1',
+        'libdl.so.2',
+        'libm.so.6',
+        'libstdc++.so.6',
+        'libgcc_s.so.1',
+      ])
+        await copy(join(system, name), join(root, system, name))
     },
     instructions: 'ENV PATH=/opt/java/bin:/bin',
   },

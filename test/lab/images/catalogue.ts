@@ -17,6 +17,12 @@ export const IMAGES = {
   seatkeeper: { name: 'seatkeeper', context: ROOT, bases: { BUILD_IMAGE: 'npm', RUNTIME_IMAGE: 'node' } },
   kafkajs: { name: 'kafkajs-consumer', context: join(ROOT, 'examples/kafkajs'), bases: { BASE_IMAGE: 'npm' } },
   java: { name: 'java-consumer', context: join(ROOT, 'examples/java'), bases: { BASE_IMAGE: 'java' }, maven: true },
+  streams: {
+    name: 'streams-counter',
+    context: join(ROOT, 'examples/streams'),
+    bases: { BASE_IMAGE: 'java' },
+    maven: true,
+  },
   spring: {
     name: 'spring-boot-consumer',
     context: join(ROOT, 'examples/spring-boot'),

@@ -20,7 +20,7 @@ export function bareSidecar(role?: 'Home' | 'Spare', store = { load: () => [], s
   const host = { instanceId: 'pod', sessionTimeoutMs: 45_000, leaveGraceMs: 5000, log, after, changed }
   const groups: Groups = new Groups(['g'], role ? { g: role } : {}, host, store)
   const localize = async ({ port }: { port: number }) => ({ host: '127.0.0.1', port: port + 1 })
-  const treat = treatRequests(groups.byId, groups.fetches, localize, log)
+  const treat = treatRequests(groups, localize, log)
 
   function connect() {
     const [atApp, atBroker, failures] = [[] as Buffer[], [] as Buffer[], [] as Error[]]

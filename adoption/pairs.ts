@@ -1,0 +1,67 @@
+// Reads command lines and configuration files as names with values, whatever program they are for.
+import { isRecord } from '../simulator/manifests/documents.ts'
+import { Refusal } from '../simulator/manifests/fault.ts'
+import { documentsIn } from '../simulator/manifests/yaml.ts'
+
+export interface Pair {
+  name: string
+  value: string
+  /** The sections that it is in. */
+  context?: string
+}
+
+/** More than any app's configuration has. */
+const mostNodes = 20_000
+const longestLine = 4096
+
+const unquoted = (text: string): string => text.trim().replace(/^(["'])(.*)\1$/s, '$2')
+
+/** Finds `--name value`, `--name=value`, `-Dname=value` and `name=value`, also inside a shell script. */
+export function flagsIn(args: string[]): Pair[] {
+  const words = args.flatMap((arg) => arg.match(/(?:[^\s"']|"[^"]*"|'[^']*')+/g) ?? []).filter((word) => word !== '\\')
+  return words.flatMap((word, index) => {
+    const [, name, value] = /^(?:--?[\w-]+=(?=[\w.]+=))?(-{0,2}[\w.-]+)=(.*)$/s.exec(unquoted(word)) ?? []
+    if (name && value !== undefined) return { name: name.replace(/^-D/, ''), value: unquoted(value.replace(/;$/, '')) }
+    const next = words[index + 1]
+    return /^--?\w/.test(word) && next && !next.startsWith('-') ? { name: word, value: unquoted(next) } : []
+  })
+}
+
+function pairsInTree(value: unknown, path: string[]): Pair[] {
+  const isScalar = (each: unknown): boolean => typeof each !== 'object'
+  if (isScalar(value) || (Array.isArray(value) && value.every(isScalar)))
+    return [{ name: path.at(-1) ?? '', value: String(value), context: path.slice(0, -1).join('.') }]
+  if (Array.isArray(value)) return value.flatMap((item) => pairsInTree(item, path))
+  if (!isRecord(value)) return []
+  // Pipelines name a step freely, and say in a field what it is.
+  const type = typeof value.type === 'string' ? [value.type] : []
+  return Object.entries(value).flatMap(([key, field]) => pairsInTree(field, [...path, ...type, key]))
+}
+
+/** Properties, INI, TOML, HOCON and the like: a name, a separator and a value on each line, in sections or braces. */
+function pairsInLines(text: string): Pair[] {
+  const pairs: Pair[] = []
+  let context: string[] = []
+  for (const line of text.split(/\r\n?|\n/).map((each) => each.slice(0, longestLine).trim())) {
+    const [, section] = /^\[+([^\]]+)\]+$/.exec(line) ?? []
+    const [, block] = /^([\w.-]+)[\s=:]*\{$/.exec(line) ?? /^<(\w+)[^>]*>$/.exec(line) ?? []
+    const [, name, value] = /^(?:export )?["']?(@?[\w.-]+)["']?(?:\s*(?:=>|=|:)\s*|\s+)(.+)$/.exec(line) ?? []
+    if (section) context = [section]
+    else if (block) context.push(block)
+    else if (/^(\}|<\/)/.test(line)) context.pop()
+    else if (name && value)
+      pairs.push({ name, value: unquoted(value.replace(/\s#.*|[,;]$/, '')), context: context.join('.') })
+  }
+  return pairs
+}
+
+/** Undefined for YAML or JSON that does not parse, such as a template that the app fills in itself. */
+export function pairsInFile(file: string, text: string): Pair[] | undefined {
+  if (!/\.(ya?ml|json)$/i.test(file)) return [...pairsInLines(text), ...(file.endsWith('.sh') ? flagsIn([text]) : [])]
+  try {
+    return documentsIn({ file, text }, { nodes: mostNodes }).flatMap(({ value }) => pairsInTree(value, []))
+  } catch (error) {
+    if (error instanceof Refusal) return undefined
+    throw error
+  }
+}

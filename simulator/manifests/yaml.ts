@@ -1,0 +1,131 @@
+// js-yaml is as lenient as kubectl's parser, which takes quoted text and brackets that go on in any column.
+import { FAILSAFE_SCHEMA, loadAll, type State, Type, YAMLException } from 'js-yaml'
+import { Refusal } from './fault.ts'
+import type { Source } from './sources.ts'
+
+export type Path = PropertyKey[]
+
+export interface Document {
+  value: unknown
+  /** The line of a field, or of the nearest thing around it that is there. */
+  lineOf(path: Path): number | undefined
+}
+
+/** How many more keys and values may be read. An alias counts as all that it stands for. */
+export interface Budget {
+  nodes: number
+}
+
+export const mostNodes = 400_000
+
+const scalar = (name: string, pattern: RegExp, construct: (text: string) => unknown): Type =>
+  new Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve: (text) => pattern.test(text ?? ''), construct })
+
+const integerOf = (text: string): number =>
+  (text.startsWith('-') ? -1 : 1) * Number(text.replace(/[-+_]/g, '').replace(/^0(?=[0-7]+$)/, '0o'))
+
+/** Kubernetes reads YAML 1.1, in which `yes` is true. It leaves dates and times of day as text, and ignores unknown tags. */
+const schema = FAILSAFE_SCHEMA.extend({
+  implicit: [
+    scalar('null', /^(~|null|Null|NULL|)$/, () => null),
+    scalar('bool', /^([yYnN]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF|[Tt]rue|TRUE|[Ff]alse|FALSE)$/, (text) =>
+      /^(y|on|t)/i.test(text),
+    ),
+    scalar('int', /^[-+]?(\d[\d_]*|0x[\da-fA-F_]+|0o[0-7_]+|0b[01_]+)$/, integerOf),
+    scalar('float', /^[-+]?(\.\d+|\d[\d_]*(\.\d*)?)([eE][-+]?\d+)?$/, (text) => Number(text.replaceAll('_', ''))),
+    scalar('merge', /^<<$/, String),
+  ],
+  explicit: (['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
+})
+
+interface Node {
+  line: number
+  value?: unknown
+  isKey?: boolean
+  /** With aliases written out. */
+  size: number
+  children: Node[]
+}
+
+/** Follows the parser, to count what it reads and to note where each map's keys and each list's items are. */
+class Outline {
+  readonly #source: Source
+  readonly #budget: Budget
+  readonly #open: Node[] = []
+  readonly #closed = new WeakMap<object, Node>()
+
+  constructor(source: Source, budget: Budget) {
+    this.#source = source
+    this.#budget = budget
+  }
+
+  readonly listen = (event: 'open' | 'close', state: State): void => {
+    if (event === 'open') this.#open.push({ line: state.line + 1, size: 1, children: [] })
+    else this.#close(this.#open.pop() as Node, state)
+  }
+
+  #close(node: Node, { result, kind, input, position, line }: State): void {
+    const isCollection = typeof result === 'object' && result !== null
+    const earlier = isCollection ? this.#closed.get(result) : undefined
+    const isAlias = isCollection && kind === null && node.children.length === 0
+    if (isAlias) node.size = earlier?.size ?? Number.POSITIVE_INFINITY
+    this.#budget.nodes -= isAlias ? node.size : 1
+    if (this.#budget.nodes < 0) {
+      const cause = isAlias ? 'its aliases cannot be expanded within' : 'the input has more than'
+      this.#refuse(line + 1, `${cause} ${mostNodes} keys and values. Pass only the consumer's manifests.`)
+    }
+    node.value = result
+    node.isKey = !isCollection && /^ *:/.test(input.slice(position, position + 20))
+    if (node.isKey) node.line = line + 1
+    if (isCollection && !earlier) this.#note(result, node)
+    const parent = this.#open.at(-1)
+    parent?.children.push(node)
+    if (parent) parent.size += node.size
+  }
+
+  /** As in kubectl a repeated key is allowed, since charts often repeat a label. This one would hide a whole object. */
+  #note(collection: object, node: Node): void {
+    this.#closed.set(collection, node)
+    const [, second] =
+      this.#open.length > 0 ? [] : node.children.filter(({ isKey, value }) => isKey && value === 'kind')
+    if (second) this.#refuse(second.line, 'one document has two kinds. Put a line with --- between the objects.')
+  }
+
+  #refuse(line: number, message: string): never {
+    throw new Refusal({ file: this.#source.file, line, message })
+  }
+
+  lineOf(value: unknown, [step, ...rest]: Path): number | undefined {
+    const node = typeof value === 'object' && value !== null ? this.#closed.get(value) : undefined
+    if (!node) return undefined
+    const keys = node.children.filter(({ isKey }) => isKey)
+    if (step === undefined) return keys[0]?.line
+    const child = Array.isArray(value) ? node.children[Number(step)] : keys.findLast((key) => key.value === step)
+    if (!child) return undefined
+    return (rest.length > 0 && this.lineOf(Reflect.get(value as object, step), rest)) || child.line
+  }
+}
+
+/** Joining files leaves each one's byte order mark at the start of a line. */
+const strayMarks = /^\ufeff/gm
+
+/** jq, among others, writes JSON objects one after the other. The marker takes no line of its own. */
+const separated = (text: string): string => (/^\s*\{/.test(text) ? text.replace(/(?<=\}\s{0,9}\n)\{/g, '--- {') : text)
+
+export function documentsIn(source: Source, budget: Budget): Document[] {
+  const outline = new Outline(source, budget)
+  try {
+    const text = separated(source.text.replace(strayMarks, ''))
+    return loadAll(text, null, { schema, json: true, listener: outline.listen }).map((value) => ({
+      value,
+      lineOf: (path) => outline.lineOf(value, path) ?? outline.lineOf(value, []),
+    }))
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error
+    // Its own message quotes the lines around the fault, which may hold a credential.
+    const cause = error.reason.includes('maxDepth') ? 'it is nested too deeply' : error.reason
+    const template = source.text.includes('{{') ? ' If this is a template, pipe in the output of helm template.' : ''
+    const message = `this is not valid YAML or JSON: ${cause}.${template}`
+    throw new Refusal({ file: source.file, line: error.mark.line + 1, message })
+  }
+}
