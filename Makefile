@@ -54,7 +54,7 @@ bench: $(MODULES)
 	$(BENCH)/sidecar/main.ts
 	$(BENCH)/simulate/main.ts
 	$(BENCH)/heartbeats.ts
-	$(LAB) run -- sh -ec 'for each in simulate/accuracy injection disruption/main spares/main operator/main; do $(BENCH)/$$each.ts; done'
+	$(LAB) run -- sh -ec 'for each in injection disruption/main spares/main operator/main; do $(BENCH)/$$each.ts; done'
 
 lab-up lab-install lab-down: lab-%: $(MODULES)
 	@$(LAB) $*

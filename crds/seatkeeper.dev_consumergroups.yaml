@@ -847,7 +847,7 @@ spec:
                         properties:
                           podUid:
                             type: string
-                            description: The start of the pod's UID.
+                            description: The end of the pod's UID.
                           members:
                             type: array
                             items:

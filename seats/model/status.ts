@@ -144,7 +144,7 @@ const seat = z.object({
   uninjected: flag('The process that last joined had no injection.'),
   dynamic: z
     .object({
-      podUid: text("The start of the pod's UID."),
+      podUid: text("The end of the pod's UID."),
       members: z.array(z.string()).describe('The last characters of their member ids.'),
     })
     .describe('The dynamic members that joined from the address of a pod without injection.')

@@ -4,6 +4,7 @@ import type { Observed } from '../model/context.ts'
 import type { SeatMemory } from '../model/memory.ts'
 import type { Member } from '../model/world.ts'
 import { tagOf } from './roster.ts'
+import { podKeyOf } from './runs.ts'
 import type { Seat } from './seats.ts'
 
 export interface Dynamic {
@@ -42,7 +43,7 @@ interface Lookup {
 }
 
 function dynamicOf({ pod, home, before, members }: Seat, { byTag, byAddress, byProcess }: Lookup): Dynamic {
-  const podUid = pod?.uid.slice(0, 8) ?? ''
+  const podUid = pod ? podKeyOf(pod) : ''
   // A pod that is shutting down may have given its address to another already.
   const hasAddress = home.staying && !home.nodeLost && home.runs.some(({ running }) => running)
   const own = (hasAddress && pod?.addresses?.flatMap(byAddress)) || []

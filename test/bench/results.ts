@@ -30,11 +30,14 @@ const rounded = (value: number) => (Math.abs(value) >= 100 ? Math.round(value) :
 export const shown = ({ median, min, max }: Spread) =>
   min === max ? `${rounded(median)}` : `${rounded(median)} (${rounded(min)}-${rounded(max)})`
 
+const file = inLab('bench.json')
+const saved = () => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {})
+
+export const load = (section: string) => saved()[section]
+
 /** Replaces one section of .lab/bench.json. */
 export function save(section: string, figures: object) {
-  const file = inLab('bench.json')
   const machine = { cpu: cpus()[0]?.model, cores: availableParallelism(), node: process.version }
-  const earlier = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {}
   mkdirSync(LAB, { recursive: true })
-  writeFileSync(file, `${JSON.stringify({ ...earlier, [section]: { machine, ...figures } }, null, 2)}\n`)
+  writeFileSync(file, `${JSON.stringify({ ...saved(), [section]: { machine, ...figures } }, null, 2)}\n`)
 }

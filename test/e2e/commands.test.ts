@@ -1,5 +1,5 @@
 import { seatkeeper } from './harness/commands.ts'
-import { instanceIdOf, test } from './harness/index.ts'
+import { instanceIdOf, test, until } from './harness/index.ts'
 
 test.concurrent('verify passes on a static group, and status shows what the broker has', async ({
   scenario,
@@ -11,7 +11,10 @@ test.concurrent('verify passes on a static group, and status shows what the brok
   const uids = () => app.pods.map(({ metadata }) => metadata.uid)
   const [before, owners, firstPods] = [scenario.group.rebalances(), await scenario.group.owners(), uids()]
 
-  const verified = await inScenario('verify', '--all', '--yes', '--timeout=3m')
+  await until('the leader to be known', () => app.status!.group!.leader)
+  expect(instanceIdOf(scenario.pods.get(app.status!.group!.leader!))).toBe(scenario.group.leader())
+
+  const verified = await inScenario('verify', '--yes', '--timeout=3m')
 
   expect(verified.exitCode, verified.all).toBe(0)
   expect(verified.stdout).toContain('2 restarts, 0 rebalances')
@@ -28,6 +31,7 @@ test.concurrent('verify passes on a static group, and status shows what the brok
       name,
       instanceIdOf(pod),
       'Seated',
+      'keeping up',
       expect.any(String),
       expect.stringContaining('kept'),
       ...owners[name]!,

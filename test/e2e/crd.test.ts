@@ -58,9 +58,9 @@ test.for([
 })
 
 test.for<[object, string]>([
-  [{ patience: '30' }, 'spec.patience'],
+  [{ patience: '30' }, 'must be a duration with a unit'],
   [withOAuth({ auth: 'Bearer other' }), 'may not be auth'],
-  [withOAuth({ pool: 'a\x01auth=b' }), 'extensions.pool'],
+  [withOAuth({ pool: 'a\x01auth=b' }), 'must be printable ASCII'],
   [withKafka({ secretName: 's', sasl: { mechanism: 'AWS_MSK_IAM' } }), 'set roleArn'],
   [{ patience: '999ms' }, 'from 1s to 1h'],
   [{ hold: { max: '61m' } }, 'from 1s to 1h'],
@@ -83,12 +83,14 @@ test.for<[object, string]>([
   [{ sidecar: { ports: { http: 80 } } }, 'spec.sidecar.ports.http'],
   [{ sidecar: { ports: { http: 9092, kafka: 9092 } } }, 'must differ'],
   [{ kafka: {} }, 'set bootstrapServers'],
-  [withKafka({ bootstrapServers: ['a:9092,b:9092'] }), 'spec.kafka.bootstrapServers'],
+  [withKafka({ bootstrapServers: ['a:9092,b:9092'] }), 'give each broker a list item of its own'],
   [withKafka({ sasl: { mechanism: 'PLAIN' } }), 'sasl needs secretName'],
   [withKafka({ secretName: 's', sasl: { mechanism: 'OAUTHBEARER' } }), 'set tokenEndpoint'],
 ])('the API server and the schema both refuse %j', async ([change, message]) => {
   await expectAgreement(change)
-  await expect(tryOut({ ...LEAST, ...change })).rejects.toThrow(message)
+  const refusal = await tryOut({ ...LEAST, ...change }).catch((error) => error.message)
+  expect(refusal).toContain(message)
+  expect(refusal).not.toMatch(/should match|evaluating rule/)
 })
 
 test('the API server and the schema agree on random durations and id templates', async () => {

@@ -30,6 +30,11 @@ const stories: [story: string, series: object, firing: Record<number, string | n
     { 4: null, 5: 'PodHasNoMember', 12: 'PodHasNoMember', 16: null },
   ],
   [
+    'a seat that commits nothing alerts once, and clears',
+    { ...leader, [diagnosis('NotConsuming', 'Stalled')]: '1x14 stale' },
+    { 4: null, 5: 'SeatNotConsuming', 12: 'SeatNotConsuming', 16: null },
+  ],
+  [
     'one rebalance in a rollout alerts',
     { ...leader, [rebalances('ClientLeft', true)]: '0x4 1x30' },
     { 4: null, 5: 'RebalanceDuringRollout', 21: null },

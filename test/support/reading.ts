@@ -11,6 +11,8 @@ export interface Reading {
 
 /** Readers that take turns faster than this are reading side by side. */
 const TURN_MS = 1000
+/** At ten records a second, a partition that is silent for longer than this was not being consumed. */
+const [INTERVAL_MS, SILENCE_MS] = [100, 250]
 
 /** One change of reader is a handover, and two may be a handback, or a process that wakes with records in hand. */
 function overlapOf(readings: Reading[]) {
@@ -24,7 +26,7 @@ function overlapOf(readings: Reading[]) {
 }
 
 function ofPartition(readings: Reading[], since: number) {
-  const figures = { longestGapMs: 0, duplicates: 0, moves: 0 }
+  const figures = { longestGapMs: 0, unconsumedMs: 0, duplicates: 0, moves: 0 }
   const seen = new Set<string>()
   let last: Reading | undefined
   for (const reading of readings) {
@@ -35,6 +37,7 @@ function ofPartition(readings: Reading[], since: number) {
     }
     if (at >= since && last) {
       figures.longestGapMs = Math.max(figures.longestGapMs, at - last.at)
+      figures.unconsumedMs += at - last.at > SILENCE_MS ? at - last.at - INTERVAL_MS : 0
       figures.moves += Number(last.reader !== reader)
     }
     seen.add(record)
@@ -56,6 +59,8 @@ export function readingOf(readings: Reading[], since: number) {
     /** The longest gap of each partition that changed hands. */
     gapsMs: partitions.filter(({ moves }) => moves > 0).map(({ longestGapMs }) => longestGapMs),
     longestGapMs: Math.max(0, ...partitions.map(({ longestGapMs }) => longestGapMs)),
+    /** Summed over the partitions. It means something only at ten records a second. */
+    unconsumedMs: partitions.reduce((sum, { unconsumedMs }) => sum + unconsumedMs, 0),
     /** The longest that two processes read one partition side by side. */
     overlapMs: Math.max(0, ...partitions.map(({ overlapMs }) => overlapMs)),
     duplicates: partitions.reduce((sum, { duplicates }) => sum + duplicates, 0),

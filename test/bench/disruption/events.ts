@@ -1,65 +1,68 @@
 import type { App } from '../../e2e/harness/app.ts'
+import { untilTime } from '../../e2e/harness/story.ts'
 import { until } from '../../e2e/harness/until.ts'
+import { pause, SHELL } from '../apps.ts'
 
-export const PODS = 6
-const LAST = PODS - 1
+export const PODS = 3
+export const PARTITIONS = 6
 const SLOW_SECONDS = 60
+/** Somebody notices a broken release and rolls it back. Without that, some set-ups would never read again. */
+const ROLLBACK_MS = 60_000
 
-interface Event {
+export interface Event {
   /** Resolves once there is little left to do but wait. */
   play(app: App): Promise<unknown>
-  /** How many members the group ends with. */
-  members: number
-  undo?(app: App): Promise<unknown>
+  finish?(app: App, since: number): Promise<unknown>
 }
 
 const podOf = (app: App) => app.manifests.statefulSet.spec.template.spec
-const setImage = (app: App, image: string) =>
-  app.editTemplate(({ spec }) => Object.assign(spec.containers[0], { image }))
 
-/** Only the first pod waits, and no other event restarts that one before a rollout has taken this out again. */
+/** Only the first pod waits, which a rollout reaches last. */
 const slowStart = (app: App) => ({
   name: 'slow',
-  image: 'localhost/java-consumer:lab',
-  command: ['bash', '-c', `[[ $HOSTNAME != *-0 ]] || { read -t ${SLOW_SECONDS} <> <(:); true; }`],
+  image: SHELL,
+  command: ['bash', '-c', `[[ $HOSTNAME != *-0 ]] || { ${pause(SLOW_SECONDS)}; }`],
   securityContext: podOf(app).containers[0].securityContext,
 })
 
-async function roll(app: App, slow: boolean) {
-  const { uid } = app.pod(0).metadata
-  await app.editTemplate((template) => {
+const roll = (app: App, initContainers: object[] = []) =>
+  app.editTemplate((template) => {
     template.metadata.annotations = { rolledAt: new Date().toISOString() }
-    template.spec.initContainers = [...(slow ? [slowStart(app)] : []), ...(podOf(app).initContainers ?? [])]
+    template.spec.initContainers = [...initContainers, ...(podOf(app).initContainers ?? [])]
   })
-  await (slow ? until('the slow pod', () => app.pod(0).metadata.uid !== uid) : app.rolledOut())
+
+async function untilReplaced(app: App, ordinal: number, change: () => Promise<unknown>) {
+  const { uid } = app.pod(ordinal).metadata
+  await change()
+  await until('the replacement', () => app.pod(ordinal).metadata.uid !== uid)
 }
 
+const setApp = (app: App, change: object) => app.editTemplate(({ spec }) => Object.assign(spec.containers[0], change))
+
+const brokenRelease = (change: object): Event => ({
+  play: (app) => untilReplaced(app, PODS - 1, () => setApp(app, change)),
+  async finish(app, since) {
+    await untilTime(since + ROLLBACK_MS)
+    await setApp(app, { image: podOf(app).containers[0].image, command: null })
+  },
+})
+
+/** In the order in which they are played. Each leaves the group as the next one needs it. */
 export const EVENTS: Record<string, Event> = {
-  Rollout: { members: PODS, play: (app) => roll(app, false) },
-  'Rollout, one slow restart': { members: PODS, play: (app) => roll(app, true) },
-  'Scale-down': {
-    members: PODS / 2,
-    play: (app) => app.scale(PODS / 2).then(() => app.rolledOut()),
-    undo: (app) => app.scale(PODS),
-  },
-  'Replacement cannot start': {
-    members: PODS - 1,
-    async play(app) {
-      await setImage(app, 'localhost/missing:lab')
-      await until('the replacement', () => app.pod(LAST).spec.containers[0].image.includes('missing'))
-    },
-    async undo(app) {
-      await setImage(app, podOf(app).containers[0].image)
-      await app.replace([LAST])
-    },
-  },
+  // What the machine and the producer's pace leave of any figure.
+  'At rest': { play: async () => {}, finish: (_, since) => untilTime(since + 15_000) },
+  Rollout: { play: (app) => roll(app).then(() => app.rolledOut()) },
   // The kernel ends a process that is out of memory with this signal.
   'OOM kill': {
-    members: PODS,
     async play(app) {
-      const before = app.runs(LAST).length
-      await app.signal(LAST, 'SIGKILL')
-      await until('the container to start again', () => app.runs(LAST).length > before)
+      const before = app.runs(1).length
+      await app.signal(1, 'SIGKILL')
+      await until('the container to start again', () => app.runs(1).length > before)
     },
   },
+  'Missing image': brokenRelease({ image: 'localhost/missing:lab' }),
+  'Release that hangs': brokenRelease({ image: SHELL, command: ['bash', '-c', pause(3600)] }),
+  'Slow restart': { play: (app) => untilReplaced(app, 0, () => roll(app, [slowStart(app)])) },
+  'Scale-up': { play: (app) => app.scale(app.pods.length + 1).then(() => app.rolledOut()) },
+  'Scale-down': { play: (app) => app.scale(app.pods.length - 1).then(() => app.rolledOut()) },
 }

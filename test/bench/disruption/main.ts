@@ -1,11 +1,14 @@
-// What each set-up costs in each event, on the lab. EVENT, CLIENT and SET_UP narrow the run, each to the names that match it.
+// What each set-up costs in each event, on the lab. APP, SET_UP and EVENT narrow the run, each to the names that match it.
+import { ENABLED } from '../../e2e/harness/manifests.ts'
 import { Scenario } from '../../e2e/harness/scenario.ts'
 import type { Traffic } from '../../e2e/harness/traffic.ts'
 import { until } from '../../e2e/harness/until.ts'
-import { REPEATS, save, shown, spreads } from '../results.ts'
-import { EVENTS, PODS } from './events.ts'
-import { figuresOf } from './figures.ts'
-import { CLIENTS, SET_UPS } from './set-ups.ts'
+import { readingOf } from '../../support/reading.ts'
+import { APPS, type BenchApp, chosen, loadImages, startStockKafka } from '../apps.ts'
+import { load, save } from '../results.ts'
+import { EVENTS, type Event, PARTITIONS, PODS } from './events.ts'
+import { SET_UPS } from './set-ups.ts'
+import { fillChangelog } from './state.ts'
 
 const LONGEST = 'Hand-set, 5 min'
 
@@ -13,92 +16,118 @@ const LONGEST = 'Hand-set, 5 min'
 let lastTurn: Promise<unknown> = Promise.resolve()
 function inTurn<T>(work: () => Promise<T>) {
   const turn = lastTurn.then(work)
-  lastTurn = turn
+  lastTurn = turn.catch(() => {})
   return turn
 }
 
-function deliveriesOf(scenario: Scenario, traffic: Traffic) {
-  return scenario.output.runs.flatMap(({ pod, lines, ended }) =>
-    lines.flatMap(({ at, fields: { event, topic, partition, offset } }) => {
-      const record = `${topic}:${partition}@${offset}`
-      const sentAt = event === 'processed' && traffic.sentAt.get(record)
-      return sentAt ? { record, partition, sentAt, at, pod, endedAt: ended ? lines.at(-1)!.at : undefined } : []
-    }),
+/** A part of the benchmark replaces only its own rows. */
+function record(row: { app: string; setUp: string; event: string }) {
+  const others = (load('disruption')?.rows ?? []).filter((each) =>
+    Object.keys(row)
+      .slice(0, 3)
+      .some((key) => each[key] !== row[key]),
   )
+  save('disruption', { rows: [...others, row] })
+  console.error(new Date().toISOString(), JSON.stringify(row))
 }
 
-/** Waits for a Stable group of this size that has caught up, and is still that group afterwards. */
-async function calm(scenario: Scenario, traffic: Traffic, members: number) {
+/** Waits for a Stable group with every pod in its place that has caught up, and is still that group afterwards. */
+async function calm(scenario: Scenario, traffic: Traffic) {
+  const [app] = scenario.apps
   const atRest = async () => {
-    await scenario.stable(members)
+    await scenario.settled()
     const before = scenario.group.rebalances()
-    await traffic.audit()
-    await scenario.stable(members)
-    return scenario.group.rebalances() === before
+    await traffic.audit(scenario.output)
+    const inPlace = app!.status?.seats.every(({ state }) => state === 'Seated' || state === 'Parked') ?? true
+    await scenario.settled()
+    return inPlace && scenario.group.rebalances() === before
   }
   await until('the group to come to rest', atRest, { deadlineMs: 600_000 })
 }
 
-async function measure(clientName: string, setUp: string) {
-  const client = CLIENTS[clientName]
-  const scenario = await Scenario.open('bench')
+async function costOf(event: Event, scenario: Scenario, traffic: Traffic) {
+  const app = scenario.apps[0]!
+  const [since, before] = await inTurn(async () => {
+    const start = [Date.now(), scenario.group.rebalances()] as const
+    await event.play(app)
+    return start
+  })
+  await event.finish?.(app, since)
+  await app.rolledOut()
+  const tookMs = Date.now() - since
+  await calm(scenario, traffic)
+  const { unconsumedMs, longestGapMs, duplicates } = readingOf(traffic.processed(scenario.output), since)
+  const rebalances = scenario.group.rebalances() - before
+  return {
+    rebalances,
+    unconsumedMs,
+    longestGapMs,
+    duplicates,
+    tookMs,
+    restartsMs: app.status?.sizing.samplesMs.slice(-PODS),
+  }
+}
+
+/** To compare with the same app's rollout as dynamic members. */
+const ADOPTION: Event = {
+  async play(app) {
+    await app.createResource()
+    await app.patch({ template: { metadata: { labels: { [ENABLED]: 'true' } } } })
+    await app.rolledOut()
+  },
+}
+
+async function measure(name: string, setUp: string, topic: string, traffic: Traffic) {
+  const { example, image, env }: BenchApp = APPS[name]
+  const variation = SET_UPS[setUp]!(APPS[name])
+  if (!variation) return
+  const scenario = await Scenario.open('bench', { kafka, topic })
+  const adopts = setUp === 'Seatkeeper'
   try {
-    const app = await inTurn(() => scenario.deploy(client.example, { replicas: PODS, ...SET_UPS[setUp]!(client) }))
-    const traffic = await scenario.produce()
-    const figures = {}
-    for (const [name, event] of Object.entries(EVENTS).filter(([name]) => events.includes(name))) {
-      await calm(scenario, traffic, PODS)
-      const before = scenario.group.rebalances()
-      const since = await inTurn(async () => {
-        const now = Date.now()
-        await event.play(app)
-        return now
+    await inTurn(async () => {
+      if (example === 'streams') await fillChangelog(kafka, scenario.groupId, PARTITIONS)
+      const app = await scenario.define(example, {
+        ...variation,
+        ...(adopts && { seatkeeper: false }),
+        replicas: PODS,
+        image,
+        spec: { ...variation.spec, kafka: { bootstrapServers: kafka.servers() } },
+        env: { ...env, ...variation.env, KAFKA_BOOTSTRAP_SERVERS: kafka.bootstrap },
       })
-      await calm(scenario, traffic, event.members)
-      figures[name] = {
-        rebalances: scenario.group.rebalances() - before,
-        ...figuresOf(deliveriesOf(scenario, traffic), since),
-      }
-      console.error(clientName, '|', setUp, '|', name, JSON.stringify(figures[name]))
-      if (event.undo) await inTurn(() => event.undo!(app).then(() => app.rolledOut()))
-    }
-    return figures
+      if (variation.seatkeeper !== false && !adopts) await app.createResource()
+      await app.createStatefulSet()
+      await scenario.settled()
+    })
+    await calm(scenario, traffic)
+    const events = chosen(EVENTS, process.env.EVENT).map((event) => [event, EVENTS[event]!] as const)
+    for (const [event, played] of [...(adopts ? [['Adoption', ADOPTION] as const] : []), ...events])
+      record({ app: name, setUp, event, ...(await costOf(played, scenario, traffic)) })
+  } catch (error) {
+    console.error(name, setUp, error)
+    process.exitCode = 1
   } finally {
     await scenario.close()
   }
 }
 
-const chosen = (all: object, wanted = '') => Object.keys(all).filter((name) => name.match(wanted))
-const events = chosen(EVENTS, process.env.EVENT)
-const clients = chosen(CLIENTS, process.env.CLIENT)
-const setUps = chosen(SET_UPS, process.env.SET_UP)
-const runs = new Map<string, any[]>()
-
-async function record(client: string, setUp: string) {
-  const figures = await measure(client, setUp)
-  runs.set(client + setUp, [...(runs.get(client + setUp) ?? []), figures])
+const apps = chosen(APPS, process.env.APP)
+await loadImages(apps.map((name) => APPS[name]))
+const kafka = await startStockKafka(1)
+try {
+  const running: Promise<unknown>[] = []
+  for (const name of apps) {
+    // Every set-up of an app reads the same records.
+    const source = await Scenario.open('source', { kafka })
+    Object.assign(source, { partitions: PARTITIONS, intervalMs: 100 })
+    const traffic = await source.produce()
+    const setUps = chosen(SET_UPS, process.env.SET_UP)
+    const runs = setUps.map((setUp) => measure(name, setUp, source.topic, traffic))
+    running.push(Promise.all(runs).then(() => source.close()))
+    // The longest one ends in a wait of five minutes, beside which the next app can start.
+    await Promise.all(runs.filter((_, at) => setUps[at] !== LONGEST))
+  }
+  await Promise.all(running)
+} finally {
+  await kafka.stop()
 }
-
-for (let repeat = 0; repeat < REPEATS; repeat++) {
-  // The longest set-up mostly waits, so it runs for all clients at once, beside the others taking turns.
-  await Promise.all(
-    setUps.map(async (setUp) => {
-      if (setUp === LONGEST) await Promise.all(clients.map((client) => record(client, setUp)))
-      else for (const client of clients) await record(client, setUp)
-    }),
-  )
-  const rows = events.flatMap((event) =>
-    clients.flatMap((client) =>
-      setUps.map((setUp) => ({
-        event,
-        client,
-        setUp,
-        figures: spreads(runs.get(client + setUp)!.map((run) => run[event])),
-      })),
-    ),
-  )
-  save('disruption', { repeats: repeat + 1, rows })
-  const cells = (figures) =>
-    Object.fromEntries(Object.entries(figures).map(([name, figure]: any) => [name, shown(figure)]))
-  if (repeat === REPEATS - 1) console.table(rows.map(({ figures, ...row }) => ({ ...row, ...cells(figures) })))
-}
+await import('./report.ts')

@@ -1,16 +1,6 @@
 import { sidecarHooks } from '../../../seats/admission/sidecar-hooks.ts'
 import type { Variation } from '../../e2e/harness/manifests.ts'
-
-export const CLIENTS = {
-  kafkajs: { example: 'kafkajs', env: {} },
-  'Java, eager': { example: 'java', env: {} },
-  'Java, cooperative': {
-    example: 'java',
-    env: { KAFKA_PARTITION_ASSIGNMENT_STRATEGY: 'org.apache.kafka.clients.consumer.CooperativeStickyAssignor' },
-  },
-}
-
-export type Client = (typeof CLIENTS)[keyof typeof CLIENTS]
+import type { BenchApp } from '../apps.ts'
 
 const podName = { name: 'KAFKA_GROUP_INSTANCE_ID', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } }
 
@@ -36,18 +26,28 @@ function addSidecar({ resource, statefulSet }) {
 
 const handSet =
   (timeoutMs: number) =>
-  ({ example, env }: Client): Variation => ({
+  ({ example }: BenchApp): Variation => ({
     seatkeeper: false,
-    env: { ...env, KAFKA_SESSION_TIMEOUT_MS: timeoutMs },
+    env: { KAFKA_SESSION_TIMEOUT_MS: timeoutMs },
     edit:
       example === 'kafkajs'
         ? addSidecar
         : ({ statefulSet }) => statefulSet.spec.template.spec.containers[0].env.push(podName),
   })
 
-export const SET_UPS: Record<string, (client: Client) => Variation> = {
-  Dynamic: ({ env }) => ({ seatkeeper: false, env }),
+const TUNED_STREAMS = { LEAVE_ON_CLOSE: 'true', KAFKA_NUM_STANDBY_REPLICAS: 1 }
+
+/** Each gives undefined for an app that cannot be set up that way. */
+export const SET_UPS: Record<string, (app: BenchApp) => Variation | undefined> = {
+  Dynamic: () => ({ seatkeeper: false }),
+  'Dynamic, KIP-848': ({ example }) =>
+    example === 'java' ? { seatkeeper: false, env: { KAFKA_GROUP_PROTOCOL: 'consumer' } } : undefined,
+  'Dynamic, tuned': ({ example }) => ({
+    seatkeeper: false,
+    env: { KAFKA_HEARTBEAT_INTERVAL_MS: 500, ...(example === 'streams' && TUNED_STREAMS) },
+  }),
   'Hand-set, 45 s': handSet(45_000),
   'Hand-set, 5 min': handSet(300_000),
-  Seatkeeper: ({ env }) => ({ env }),
+  Seatkeeper: () => ({}),
+  'With a spare': ({ example }) => (example === 'streams' ? undefined : { spec: { mode: 'Proxy', spares: 1 } }),
 }

@@ -6,13 +6,11 @@ import { untilSeat } from '../../e2e/harness/story.ts'
 import type { Traffic } from '../../e2e/harness/traffic.ts'
 import { until } from '../../e2e/harness/until.ts'
 import { readingOf } from '../../support/reading.ts'
+import { pause, SHELL } from '../apps.ts'
 
 const SLOW_SECONDS = 60
 const CRASH_LOOP_MS = 600_000
 
-const SHELL = 'localhost/java-consumer:lab'
-const pause = (seconds: number) =>
-  `trap exit TERM; for ((n = ${seconds}; n > 0; n--)); do read -t 1 <> <(:); done; true`
 const containerOf = (app: App) => app.manifests.statefulSet.spec.template.spec.containers[0]
 
 const startSlowly = (app: App) =>

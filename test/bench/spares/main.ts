@@ -1,32 +1,28 @@
 // A group with a spare through each event, on the lab with three brokers. EVENT and CLIENT narrow the run, each to the
 // names that match it. AT_ONCE is how many clients' groups run side by side.
-import { execa } from 'execa'
 import { Scenario } from '../../e2e/harness/scenario.ts'
-import { startKafka } from '../../lab/kafka/index.ts'
-import { inLab, ROOT } from '../../lab/places.ts'
+import { APPS, chosen, loadImages, startStockKafka } from '../apps.ts'
 import { save, spread } from '../results.ts'
 import { comeToRest, costOf, EVENTS } from './events.ts'
 
 const PODS = 7
 const KIP_848 = { protocol: 'Consumer', env: { KAFKA_GROUP_PROTOCOL: 'consumer' } }
-const LIBRDKAFKA = { example: 'java', image: 'localhost/librdkafka-consumer:lab' }
 
 const CLIENTS = {
-  kafkajs: { example: 'kafkajs', env: { KAFKA_FETCH_MAX_WAIT_MS: 5000 } },
+  kafkajs: APPS.kafkajs,
   'Java, eager': { example: 'java' },
   'Java, cooperative': {
     example: 'java',
     env: { KAFKA_PARTITION_ASSIGNMENT_STRATEGY: 'org.apache.kafka.clients.consumer.CooperativeStickyAssignor' },
   },
   'Java, KIP-848': { example: 'java', ...KIP_848 },
-  librdkafka: LIBRDKAFKA,
-  'librdkafka, KIP-848': { ...LIBRDKAFKA, ...KIP_848 },
+  librdkafka: APPS.librdkafka,
+  'librdkafka, KIP-848': { ...APPS.librdkafka, ...KIP_848 },
 }
 
 /** So that the examples keep their libraries' own timers. */
 const UNREAD = { instanceId: 'UNREAD_ID', sessionTimeout: 'UNREAD_TIMEOUT', heartbeatInterval: 'UNREAD_HEARTBEAT' }
 
-const chosen = (all: object, wanted = '') => Object.keys(all).filter((name) => name.match(wanted))
 const rows: object[] = []
 
 async function measure(client: string, kafka) {
@@ -38,7 +34,7 @@ async function measure(client: string, kafka) {
       replicas: PODS,
       spec: { mode: 'Proxy', spares: 1, protocol, env: UNREAD, kafka: { bootstrapServers: kafka.servers() } },
       env: { ...env, KAFKA_BOOTSTRAP_SERVERS: kafka.bootstrap },
-      edit: ({ statefulSet }) => image && Object.assign(statefulSet.spec.template.spec.containers[0], { image }),
+      image,
     })
     const traffic = await scenario.produce()
     await comeToRest(scenario, app)
@@ -55,18 +51,8 @@ async function measure(client: string, kafka) {
 }
 
 const waiting = chosen(CLIENTS, process.env.CLIENT)
-if (waiting.some((client) => CLIENTS[client].image))
-  await execa({ cwd: ROOT })`${inLab('outside')} node --import tsx test/lab/main.ts image librdkafka`
-const kafka = await startKafka({
-  brokers: 3,
-  host: process.env.LAB_ADDRESS,
-  // Replication would take most of a small machine, and no broker fails here.
-  config: {
-    'default.replication.factor': 1,
-    'offsets.topic.replication.factor': 1,
-    'group.consumer.heartbeat.interval.ms': 5000,
-  },
-})
+await loadImages(waiting.map((client) => CLIENTS[client]))
+const kafka = await startStockKafka(3)
 try {
   const work = async () => {
     while (waiting.length > 0) await measure(waiting.shift()!, kafka)

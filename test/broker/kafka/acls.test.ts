@@ -46,6 +46,10 @@ test.concurrent('each ACL that a classic group lacks is named', async (context) 
   await lacks(`Read on group ${groupId}`, user.rebalance(groupId))
   await lacks(`Read on group ${groupId}`, user.remove(groupId, [member.ids], 'test'))
   await lacks(`Describe on topic ${groupId}`, user.partitionCounts([groupId]))
+
+  // Lag takes nothing more than that.
+  await grant(['DESCRIBE', 'TOPIC', groupId], () => user.partitionCounts([groupId]))
+  expect(await user.offsets(groupId, [groupId])).toHaveLength(4)
 })
 
 test.concurrent('Read on the group and Describe on its topics are enough for a classic group', async (context) => {

@@ -20,6 +20,8 @@ export interface Variation {
   policy?: 'Parallel' | 'OrderedReady'
   /** Replaces fields of the ConsumerGroup's spec. */
   spec?: Record<string, unknown>
+  /** In place of the example's own. */
+  image?: string
   /** Added to the app's variables. */
   env?: Record<string, string | number>
   /** False leaves out the label and the ConsumerGroup. */
@@ -76,6 +78,7 @@ export function manifestsOf(
   if (!seatkeeper) delete metadata.labels[ENABLED]
 
   const [app] = pod.containers
+  app.image = variation.image ?? app.image
   const groupVariable = example === 'streams' ? 'KAFKA_APPLICATION_ID' : 'KAFKA_GROUP_ID'
   setVariables(app, { [groupVariable]: groupId, TOPICS: topic, ...FRUGAL_JAVA, ...preload(), ...env })
   if (variation.startDelaySeconds) pod.initContainers = [delay(variation.startDelaySeconds, app.securityContext)]

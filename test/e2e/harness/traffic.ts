@@ -46,9 +46,9 @@ export class Traffic {
     await producer.disconnect()
   }
 
-  /** Each record that an app has logged as processed. */
-  processed() {
-    return this.#output.runs.flatMap(({ pod, containerId, lines }) =>
+  /** Each record that an app has logged as processed. Another scenario's apps may read the topic too. */
+  processed(output = this.#output) {
+    return output.runs.flatMap(({ pod, containerId, lines }) =>
       lines
         .filter(({ fields }) => fields.event === 'processed' && fields.topic === this.#topic)
         .map(({ at, fields: { topic, partition, offset } }) => ({
@@ -62,18 +62,18 @@ export class Traffic {
   }
 
   /** Waits until a fresh record on every partition, and all before it, have been processed. Returns those processed twice. */
-  async audit() {
+  async audit(output = this.#output) {
     const fresh = this.sent.length + 2 * this.partitions
     await until('the producer to be acknowledged', () => this.sent.length >= fresh)
     const owed = [...this.sent]
     await until('every record to be processed', () => {
-      const done = new Set(this.processed().map(({ record }) => record))
+      const done = new Set(this.processed(output).map(({ record }) => record))
       const lost = owed.filter((record) => !done.has(record))
       if (lost.length > 0) throw new Error(`${lost.length} of ${owed.length} are missing: ${lost.slice(0, 24)}`)
       return true
     })
     const seen = new Set<string>()
-    return { twice: this.processed().filter(({ record }) => seen.has(record) || !seen.add(record)) }
+    return { twice: this.processed(output).filter(({ record }) => seen.has(record) || !seen.add(record)) }
   }
 
   stop() {

@@ -36,7 +36,7 @@ export const MORE_IMAGES = {
   kafka: { name: 'kafka', context: join(ROOT, 'test/demo/kafka'), bases: { BASE_IMAGE: 'java' }, maven: true },
   librdkafka: {
     name: 'librdkafka-consumer',
-    context: join(ROOT, 'test/bench/spares/librdkafka'),
+    context: join(ROOT, 'test/bench/librdkafka'),
     bases: { BASE_IMAGE: 'python' },
     pip: true,
   },

@@ -24,13 +24,13 @@ function kubeconfig(server, context = 'east', cluster = {}, user: object = { tok
   return file
 }
 
-/** Stands in for the API server, for a user who may not list pods. Returns a kubeconfig. */
+/** Stands in for the API server, for a user who may not list pods or Leases. Returns a kubeconfig. */
 async function apiServer(
   answer: (url: string, headers) => [code: number, body: unknown, headers?: object],
   user?: object,
 ) {
   const server = createServer(({ url = '', headers }, response) => {
-    const [code, body, more] = url.includes('/pods') ? [403, { message: 'forbidden' }] : answer(url, headers)
+    const [code, body, more] = /\/(pods|leases)/.test(url) ? [403, { message: 'forbidden' }] : answer(url, headers)
     response.writeHead(code, { 'content-type': 'application/json', ...more }).end(JSON.stringify(body))
   }).listen(0, '127.0.0.1')
   onTestFinished(() => void server.close())

@@ -77,6 +77,8 @@ test('the detail shows each seat, then the newest rebalance first, then what to 
     lastRestart: { at: secondsAgo(40), durationMs: 8000, outcome: 'Kept' },
   })
   Object.assign(second, { state: 'Held', restart: { since: secondsAgo(7) } })
+  Object.assign(second, { lag: 1200 })
+  Object.assign(seen.object.status, { lag: 1300 })
   Object.assign(third, { state: 'NoMember', partitions: undefined })
   expect(detail(seen, plain).join('\n')).toMatchInlineSnapshot(`
     "Name:         shop/payments
@@ -84,14 +86,15 @@ test('the detail shows each seat, then the newest rebalance first, then what to 
     Group:        payments (Env mode, Classic protocol)
     Kafka:        Stable, generation 4, 3 members
     Seated:       1/3
+    Lag:          about 1,300 records
     Timeout:      1m effective, 45s desired (2 restarts measured, the slowest 12.5s)
     Rebalances:   4
 
     Seats
-    POD          INSTANCE IDS                  STATE      TIMEOUT   LAST RESTART        PARTITIONS
-    payments-0   east.shop.payments.0{-0,-1}   Seated     1m        40s ago, 8s, kept   orders:0
-    payments-1   east.shop.payments.1          Held       1m        began 7s ago        orders:1
-    payments-2   east.shop.payments.2          NoMember   1m        -                   -
+    POD          INSTANCE IDS                  STATE      LAG          TIMEOUT   LAST RESTART        PARTITIONS
+    payments-0   east.shop.payments.0{-0,-1}   Seated     keeping up   1m        40s ago, 8s, kept   orders:0
+    payments-1   east.shop.payments.1          Held       1,200        1m        began 7s ago        orders:1
+    payments-2   east.shop.payments.2          NoMember   -            1m        -                   -
 
     Recent rebalances
     5m ago   ClientLeft, in a rollout   payments-2 left.
@@ -110,9 +113,9 @@ test('a count that is a lower bound says so in both views', () => {
 
 test('the overview has a line for each group, and namespaces only on request', () => {
   expect(overview([snapshot(), stalled()], true, plain).map((line) => line.split(/ {3,}/))).toEqual([
-    ['NAMESPACE', 'NAME', 'GROUP', 'STATUS', 'SEATED', 'TIMEOUT', 'REBALANCES', 'FINDINGS'],
-    ['shop', 'payments', 'payments', 'Ready', '3/3', '1m', '4', '-'],
-    ['shop', 'payments', 'payments', 'Stalled', '3/3', '1m', '4', 'NoMember'],
+    ['NAMESPACE', 'NAME', 'GROUP', 'STATUS', 'SEATED', 'LAG', 'TIMEOUT', 'REBALANCES', 'FINDINGS'],
+    ['shop', 'payments', 'payments', 'Ready', '3/3', 'keeping up', '1m', '4', '-'],
+    ['shop', 'payments', 'payments', 'Stalled', '3/3', 'keeping up', '1m', '4', 'NoMember'],
   ])
   expect(overview([snapshot()], false, plain)[0]).toMatch(/^NAME /)
 })
@@ -137,4 +140,20 @@ test('a cover is shown from both sides', () => {
   expect(text).toMatch(/^payments-0 +east.shop.payments.0 +Covered by payments-2 .* orders:0$/m)
   expect(text).toMatch(/^payments-2 +\(spare\) +Covering payments-0 /m)
   expect(overview([seen], false, plain)[1]).toContain('2/2 (spares 0/1)')
+})
+
+test('what was last seen of Kafka says so, and its lag is unknown', () => {
+  const text = detail(snapshot({ unobservedSince: secondsAgo(300), lag: 500 }), plain).join('\n')
+  expect(text).toMatch(/^Kafka: +Stable.* \(stale: last seen 5m ago\)$/m)
+  expect(text).toMatch(/^Lag: +unknown$/m)
+  expect(text).not.toContain('keeping up')
+})
+
+test('a status that no operator keeps is not Ready', () => {
+  const seen = snapshot()
+  expect(healthOf({ ...seen, operatorSeenAt: seen.now - 20_000 }).state).toBe('Ready')
+  expect(healthOf({ ...seen, operatorSeenAt: seen.now - 180_000 })).toMatchObject({
+    state: 'Unknown',
+    message: expect.stringContaining('No operator has run for 3m'),
+  })
 })

@@ -130,7 +130,7 @@ describe('calls', () => {
       describeGroups: () => ({ groups: [{ groupId: 'g', protocolType: 'consumer', members }] }),
     })
     expect((await clusterAt([broker.address]).describe('g')).members).toEqual([
-      { memberId: 'odd', clientId: '', topics: [], assignment: {} },
+      { memberId: 'odd', clientId: '', host: '', topics: [], assignment: {} },
     ])
   })
 })

@@ -13,7 +13,7 @@ const reasons = ({ warnings }) => warnings.map(({ reason }) => reason)
 test.for(assignorNames)(
   'with %s a kept seat moves nothing, and is unconsumed for its whole restart',
   async (assignor) => {
-    const { scenarios, failure } = await forecastOf({}, { assignor, restartTimes: [8000, 20_000] })
+    const { scenarios, failure } = await forecastOf({}, { assignor, onClose: 'leaves', restartTimes: [8000, 20_000] })
     const kept = {
       rebalances: 0,
       partitionsMoved: 0,
@@ -113,6 +113,7 @@ test('a cooperative assignor withholds only the partitions that move', () => {
     ['01', '23', '45'],
     ['03', '14', '25'],
     ['01', '34', '25'],
+    ['01', '34', ''],
     ['01', '34', ''],
   ])
 })

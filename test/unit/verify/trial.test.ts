@@ -62,11 +62,22 @@ async function verify(world, choice = {}) {
   return `${result}: ${lines.join(' ')}`
 }
 
-test('it restarts the last pod that has partitions, and passes when they come back', async () => {
+test.for([
+  ['a follower that has partitions, and the leader', { leader: 'payments-0' }, ['payments-1', 'payments-0']],
+  ['every pod if the leader is not known', {}, ['payments-2', 'payments-1', 'payments-0']],
+  ['one pod under KIP-848, which has no leader', { protocol: 'Consumer' }, ['payments-1']],
+] as const)('it restarts %s', async ([, group, pods]) => {
   const world = cluster()
   seatOf(world.seen, 'payments-2').partitions = undefined
-  expect(await verify(world)).toMatch(/^Passed: 1 restart, 0 rebalances/)
-  expect(world.evicted).toEqual(['payments-1'])
+  Object.assign(world.seen.object.status.group, group)
+  expect(await verify(world)).toMatch(
+    /^Passed: \d restarts?, 0 rebalances, and every pod has the partitions that it had.$/,
+  )
+  expect(world.evicted).toEqual(pods)
+})
+
+test('a pass with --pod says that it may have left the leader out', async () => {
+  expect(await verify(cluster(), { pod: 'payments-1' })).toMatch(/^Passed: .*leader may not have been among them/)
 })
 
 test('--all goes from the top down, one pod at a time', async () => {

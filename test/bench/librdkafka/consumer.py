@@ -9,14 +9,9 @@ from confluent_kafka import Consumer, KafkaException
 
 terminated = threading.Event()
 signal.signal(signal.SIGTERM, lambda *_: terminated.set())
-consumer = Consumer(
-    {
-        "bootstrap.servers": os.environ["KAFKA_BOOTSTRAP_SERVERS"],
-        "group.id": os.environ["KAFKA_GROUP_ID"],
-        "group.protocol": os.environ.get("KAFKA_GROUP_PROTOCOL", "classic"),
-        "auto.offset.reset": "earliest",
-    }
-)
+KEYS = "bootstrap.servers group.id group.protocol group.instance.id session.timeout.ms heartbeat.interval.ms".split()
+given = {key: os.environ.get("KAFKA_" + key.upper().replace(".", "_")) for key in KEYS}
+consumer = Consumer({"auto.offset.reset": "earliest", **{key: value for key, value in given.items() if value}})
 consumer.subscribe(os.environ["TOPICS"].split(","))
 while not terminated.is_set():
     message = consumer.poll(0.5)
