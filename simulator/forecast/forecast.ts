@@ -1,5 +1,6 @@
-import { type Warning, warningsFor, whyItRebalances } from './advice.ts'
+import { type Warning, warning, warningsFor, whyItRebalances } from './advice.ts'
 import { podsOf, type Question, type ScenarioName, type Setup, scenarioNames } from './question.ts'
+import { sampleOf } from './sample.ts'
 import { type Played, play } from './scenario.ts'
 
 export interface Figures {
@@ -38,16 +39,16 @@ const playAll = async (question: Question, scenario: ScenarioName): Promise<Reco
   seatkeeper: await play(question, 'seatkeeper', scenario),
 })
 
-/** Puts the three timelines on one time axis. */
-function compare(played: Record<Setup, Played>, pods: Comparison['pods']): Comparison {
+/** Puts the three timelines on one time axis. `scale` applies to the totals alone. */
+function compare(played: Record<Setup, Played>, pods: Comparison['pods'], scale = 1): Comparison {
   const timelines = Object.values(played).map(({ timeline }) => timeline)
   const lengthMs = Math.max(1, ...timelines.map((timeline) => timeline.lengthMs))
   const bucketMs = Math.max(...timelines.map((timeline) => timeline.bucketMs))
   const sliceMs = Math.ceil(lengthMs / mostSlices / bucketMs) * bucketMs
   const figuresOf = ({ rebalances, timeline }: Played): Figures => ({
-    rebalances,
-    partitionsMoved: timeline.moves,
-    unconsumedPartitionSeconds: inSeconds(timeline.unconsumedMs.reduce((sum, ms) => sum + ms, 0)),
+    rebalances: Math.round(rebalances * scale),
+    partitionsMoved: Math.round(timeline.moves * scale),
+    unconsumedPartitionSeconds: inSeconds(scale * timeline.unconsumedMs.reduce((sum, ms) => sum + ms, 0)),
     longestGapSeconds: inSeconds(timeline.longestGapMs),
     unconsumedSeconds: timeline.unconsumedMs.map(inSeconds),
     timeline: timeline.unconsumedMs.map((_, partition) =>
@@ -67,8 +68,9 @@ export async function forecast(question: Question): Promise<Forecast> {
     'scale-up': others + question.scaleUpTo,
     crash: pods,
   }
-  const rollout = await playAll(question, 'rollout')
-  const scenarios: Forecast['scenarios'] = { rollout: compare(rollout, [pods, pods]) }
+  const { question: sample, played, restarts } = sampleOf(question)
+  const rollout = await playAll(sample, 'rollout')
+  const scenarios: Forecast['scenarios'] = { rollout: compare(rollout, [pods, pods], restarts / played || 1) }
   for (const name of scenarioNames)
     if (name === 'crash' || (name !== 'rollout' && podsAfter[name] !== pods))
       scenarios[name] = compare(await playAll(question, name), [pods, podsAfter[name]])
@@ -78,6 +80,13 @@ export async function forecast(question: Question): Promise<Forecast> {
     sessionTimeoutMs,
     scenarios,
     failure: rebalances > 0 ? whyItRebalances(question, unseated, sessionTimeoutMs.current) : undefined,
-    warnings: warningsFor(question, scenarios, after?.diagnoses ?? []),
+    warnings: [
+      ...warning(
+        played < restarts,
+        'RolloutSampled',
+        `The first ${played} of the rollout's ${restarts} restarts were played. Its totals are scaled up from those, and its timeline shows only those.`,
+      ),
+      ...warningsFor(question, scenarios, after?.diagnoses ?? []),
+    ],
   }
 }

@@ -7,7 +7,8 @@ import { Operator } from '../operator.ts'
 import { SoundChannel } from '../proxy/channel.ts'
 import { seeded } from '../random.ts'
 import { Stage } from '../stage.ts'
-import { podsOf, type Question, type ScenarioName, type Setup, shortestTimeoutMs } from './question.ts'
+import { type Question, type ScenarioName, type Setup, shortestTimeoutMs } from './question.ts'
+import { restartsOf } from './sample.ts'
 import { ThriftyOperator } from './thrifty-operator.ts'
 import { Timeline } from './timeline.ts'
 
@@ -36,7 +37,7 @@ const disturbances: Record<ScenarioName, (sets: SetController[], question: Quest
 /** The slowest first, so that it always counts. Of more times than pods, an even selection. */
 function restartTimes(question: Question): () => number {
   const times = question.restartTimesMs.toSorted((a, b) => b - a)
-  const step = Math.max(1, times.length / podsOf(question))
+  const step = Math.max(1, times.length / Math.max(1, restartsOf(question)))
   let restarts = 0
   return () => times[Math.floor(restarts++ * step) % times.length] ?? 0
 }

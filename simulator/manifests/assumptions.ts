@@ -2,6 +2,7 @@ import { mostSeats } from '../../seats/model/resource.ts'
 import type { Status } from '../../seats/model/status.ts'
 import { type Warning, warning } from '../forecast/advice.ts'
 import { podsOf, type Question, shortestTimeoutMs } from '../forecast/question.ts'
+import { sampleOf } from '../forecast/sample.ts'
 import type { AssignorName } from '../group/assignors.ts'
 import { Refusal } from './fault.ts'
 import type { Group } from './groups.ts'
@@ -70,7 +71,7 @@ function faultIn(question: Question): string | undefined {
   if (pods > mostSeats) return `One ConsumerGroup manages at most ${mostSeats} pods. Lower --scale-up-to.`
   if (partitions > mostPartitions) return `A forecast takes at most ${mostPartitions} partitions. Pass --partitions.`
   const stepMs = Math.max(...restartTimesMs) + Math.max(...sets.map(({ minReadyMs }) => minReadyMs))
-  if (stepMs > 2 * 3_600_000 || (pods * pods * stepMs) / 1000 > mostPodSeconds)
+  if (stepMs > 2 * 3_600_000 || (pods * Math.max(1, sampleOf(question).played) * stepMs) / 1000 > mostPodSeconds)
     return `Restarting ${pods} pods this slowly takes too long to play. Forecast fewer replicas, or pass shorter --restart-times.`
   return undefined
 }

@@ -2,13 +2,14 @@
 import { loadavg } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { setup as build } from '../../support/build.ts'
+import { chosen } from '../apps.ts'
 import { percentile, REPEATS, save, shown, spreads } from '../results.ts'
-import { fetcher } from './fetcher.ts'
+import { fetcher, producer } from './fetcher.ts'
+import { credentials, startOperator } from './operator.ts'
 import { ensureHaproxy, startBareNode, startHaproxy, startSidecar, startSource } from './processes.ts'
 import { throughput } from './throughput.ts'
 
 const MIB = 1 << 20
-const WARM_UP_FETCHES = 1000
 const FETCHES = 2000
 const ROUND_TRIPS = 20_000
 
@@ -20,17 +21,51 @@ const compared = (what: string, ours: number, peer: string, theirs: number) => (
   [`${what}: ratio`]: ours / theirs,
 })
 
+const keys = await credentials()
+
+/** `requests` is for each connection in each round. */
+const TRAFFIC = {
+  '1 MiB fetches': { open: fetcher, bytes: MIB, requests: 100, connections: 1 },
+  '1 MiB fetches, TLS': { open: fetcher, bytes: MIB, requests: 30, connections: 1, tls: true },
+  'producing 1 MiB': { open: producer, bytes: MIB, requests: 50, connections: 1 },
+  'producing 16 KiB': { open: producer, bytes: 16 << 10, requests: 500, connections: 1 },
+  '1 KiB fetches': { open: fetcher, bytes: 1 << 10, requests: 500, connections: 1 },
+  '200 connections': { open: fetcher, bytes: 256 << 10, requests: 1, connections: 200 },
+}
+const ROUNDS = 20
+
 /** The proxies take turns in short rounds, so that whatever else the machine does hits both alike. */
-async function cpu(source: string): Promise<Figures> {
-  const proxies = [await startSidecar(source), await startHaproxy(source)]
-  const clients = await Promise.all(proxies.map(({ port }) => fetcher(port, MIB)))
-  for (const client of clients) await client.repeat(WARM_UP_FETCHES)
+async function cpuOf(plain: string, { open, bytes, requests, connections, tls }: any) {
+  const secure = tls && (await startSource(keys.pem))
+  const source = secure ? `localhost:${secure.port}` : plain
+  const proxies = [
+    await startSidecar(source, undefined, tls && [`--tls-ca=${keys.ca}`]),
+    await startHaproxy(source.replace('localhost', '127.0.0.1'), tls && `ssl ca-file ${keys.ca} verifyhost localhost`),
+  ]
+  const crowds: any[][] = await Promise.all(
+    proxies.map(({ port }) => Promise.all(Array.from({ length: connections }, () => open(port, bytes)))),
+  )
+  async function rounds(count: number) {
+    for (let round = 0; round < count; round++)
+      for (const clients of crowds) await Promise.all(clients.map((client) => client.repeat(requests)))
+  }
+  await rounds(ROUNDS / 2)
   const before = proxies.map((proxy) => proxy.cpuSeconds())
-  for (let round = 0; round < FETCHES / 100; round++) for (const client of clients) await client.repeat(100)
-  const [ours, theirs] = proxies.map((proxy, index) => (proxy.cpuSeconds() - before[index]!) / ((FETCHES * MIB) / 1e9))
-  for (const { socket } of clients) socket.destroy()
-  await Promise.all(proxies.map((proxy) => proxy.stop()))
-  return compared('CPU s per GB', ours!, 'HAProxy', theirs!)
+  await rounds(ROUNDS)
+  const gigabytes = (ROUNDS * connections * requests * bytes) / 1e9
+  const perGigabyte = proxies.map((proxy, index) => (proxy.cpuSeconds() - before[index]!) / gigabytes)
+  for (const { socket } of crowds.flat()) socket.destroy()
+  await Promise.all([...proxies, ...(secure ? [secure] : [])].map((each) => each.stop()))
+  return perGigabyte
+}
+
+async function cpu(source: string): Promise<Figures> {
+  const figures: Figures = {}
+  for (const name of chosen(TRAFFIC, process.env.TRAFFIC)) {
+    const [ours, theirs] = await cpuOf(source, TRAFFIC[name])
+    Object.assign(figures, compared(`CPU s per GB, ${name}`, ours!, 'HAProxy', theirs!))
+  }
+  return figures
 }
 
 async function latency(source: string): Promise<Figures> {
@@ -59,8 +94,16 @@ async function latency(source: string): Promise<Figures> {
 /** The peak is over four connections at full speed, while a fifth has asked for 640 MiB and reads nothing. */
 async function memory(source: string): Promise<Figures> {
   const [sidecar, bare] = [await startSidecar(source), await startBareNode()]
+  const operator = await startOperator(keys)
+  const spare = await startSidecar(source, undefined, operator.flags)
+  await operator.reported
   await sleep(2000)
-  const [idle, floor] = [sidecar.megabytes('VmRSS'), bare.megabytes('VmRSS')]
+  const [idle, reporting, floor] = [sidecar, spare, bare].map((each) => each.megabytes('VmRSS')) as [
+    number,
+    number,
+    number,
+  ]
+  await spare.stop()
   const stalled = await fetcher(sidecar.port, 64 * MIB)
   stalled.socket.pause()
   for (let count = 0; count < 10; count++) void stalled.next()
@@ -69,7 +112,11 @@ async function memory(source: string): Promise<Figures> {
   const peak = sidecar.megabytes('VmHWM')
   for (const { socket } of [stalled, ...clients]) socket.destroy()
   await Promise.all([sidecar.stop(), bare.stop()])
-  return { ...compared('idle MiB', idle, 'Node', floor), ...compared('peak MiB', peak, 'Node', floor) }
+  return {
+    ...compared('idle MiB', idle, 'Node', floor),
+    ...compared('idle MiB as a spare that reports', reporting, 'Node', floor),
+    ...compared('peak MiB', peak, 'Node', floor),
+  }
 }
 
 /** Each consumer has a connection that idles and one that fetches 8 MB at a time, and stalls now and then. */
@@ -120,7 +167,7 @@ for (const [name, measure] of Object.entries(rows)) {
   const repeats: Figures[] = []
   for (let count = 0; count < REPEATS; count++) repeats.push(await measure(`127.0.0.1:${source.port}`))
   const row = spreads(repeats)
-  for (const [figure, spread] of Object.entries(row)) console.log(figure.padEnd(40), shown(spread))
+  for (const [figure, spread] of Object.entries(row)) console.log(figure.padEnd(50), shown(spread))
   Object.assign(figures, row)
 }
 await source.stop()

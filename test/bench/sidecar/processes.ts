@@ -50,24 +50,24 @@ async function launchNode(...args: string[]) {
 export const startBareNode = () =>
   launchNode('-e', "require('net').createServer().listen(0, '127.0.0.1', () => console.log(0))")
 
-export async function startSource() {
-  const source = await launchNode('--import', 'tsx', fileURLToPath(new URL('source.ts', import.meta.url)))
+export async function startSource(...pem: string[]) {
+  const source = await launchNode('--import', 'tsx', fileURLToPath(new URL('source.ts', import.meta.url)), ...pem)
   return { ...source, port: source.said as number }
 }
 
-export async function startSidecar(upstream: string, groups = ['bench']) {
+export async function startSidecar(upstream: string, groups = ['bench'], more: string[] = []) {
   const flags = [`--upstream=${upstream}`, '--listen=0', '--http-port=0', '--instance-id=bench']
-  const sidecar = await launchNode(cli, 'sidecar', ...flags, ...groups.map((group) => `--group=${group}`))
+  const sidecar = await launchNode(cli, 'sidecar', ...flags, ...more, ...groups.map((group) => `--group=${group}`))
   return { ...sidecar, port: sidecar.said.port as number }
 }
 
 /** TCP mode, and otherwise HAProxy's defaults. */
-export async function startHaproxy(upstream: string) {
+export async function startHaproxy(upstream: string, serverOptions = '') {
   const port = await freePort()
   const dir = mkdtempSync(join(tmpdir(), 'seatkeeper-haproxy-'))
   const timeouts = ['connect', 'client', 'server'].map((side) => `timeout ${side} 10m`)
-  const lines = ['global', 'maxconn 100', 'listen kafka', 'mode tcp', ...timeouts, `bind 127.0.0.1:${port}`]
-  writeFileSync(join(dir, 'config'), `${[...lines, `server source ${upstream}`].join('\n')}\n`)
+  const lines = ['global', 'maxconn 500', 'listen kafka', 'mode tcp', ...timeouts, `bind 127.0.0.1:${port}`]
+  writeFileSync(join(dir, 'config'), `${[...lines, `server source ${upstream} ${serverOptions}`].join('\n')}\n`)
   const haproxy = launch('haproxy', ['-db', '-f', join(dir, 'config')])
   for (let tries = 0; !(await accepts(port)); tries++) {
     if (tries === 600) throw new Error('HAProxy did not start.')

@@ -2,33 +2,25 @@
 import { execaNode } from 'execa'
 import { cli } from '../../support/cli.ts'
 import { objectsWith } from '../../unit/simulator/example.ts'
-import { REPEATS, save, shown, spreads } from '../results.ts'
+import { REPEATS, save, shown, spread } from '../results.ts'
 
-async function measure(pods: number) {
-  const input = JSON.stringify(objectsWith({ set: { replicas: pods } }))
+async function secondsFor(pods: number, spares: number) {
+  const input = JSON.stringify(objectsWith({ set: { replicas: pods }, spec: { spares } }))
   const options = ['simulate', '-f', '-', '--partitions', `${pods * 10}`, '-o', 'json']
-  const { stdout, durationMs } = await execaNode(cli, options, { input })
-  const played = Object.values<any>(JSON.parse(stdout).groups[0].scenarios)
-  const rebalances = played.reduce(
-    (sum, each) => sum + each.dynamic.rebalances + each.static.rebalances + each.seatkeeper.rebalances,
-    0,
-  )
-  return { seconds: durationMs / 1000, rebalances, msPerRebalance: durationMs / rebalances }
+  return (await execaNode(cli, options, { input })).durationMs / 1000
 }
 
 await execaNode('build.js')
 const figures = {}
-// The large one takes a hundred times as long, so it runs once.
-for (const [pods, repeats] of [
-  [200, REPEATS],
-  [2000, 1],
-]) {
-  const runs = []
-  while (runs.length < repeats) runs.push(await measure(pods))
-  const { seconds, rebalances, msPerRebalance } = spreads(runs)
-  figures[`${pods} pods`] = { seconds, rebalances, msPerRebalance }
-  console.log(
-    `${pods} pods, ${pods * 10} partitions: ${shown(seconds)} s, ${shown(rebalances)} rebalances, ${shown(msPerRebalance)} ms each`,
-  )
+for (const [pods, spares] of [
+  [6, 0],
+  [200, 0],
+  [2000, 0],
+  [50, 1],
+] as const) {
+  const runs: number[] = []
+  while (runs.length < REPEATS) runs.push(await secondsFor(pods, spares))
+  figures[`${pods} pods, ${spares} spares`] = spread(runs)
+  console.log(`${pods} pods, ${spares} spares: ${shown(spread(runs))} s`)
 }
 save('simulate', figures)

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { forecast } from '../../../simulator/forecast/forecast.ts'
+import { play } from '../../../simulator/forecast/scenario.ts'
 import { simulate } from '../../../simulator/manifests/simulate.ts'
-import { defaults, example, groupsOf } from './example.ts'
+import { ask, defaults, example, groupsOf, objectsWith } from './example.ts'
 
 const streams = readFileSync('examples/streams/manifests.yaml', 'utf8')
 const withoutVolume = streams.replace(/ {2}volumeClaimTemplates:.*?(?=---)/s, '')
@@ -40,4 +42,16 @@ test.for([
   ['value: kafkajs-consumer', 'value: refunds', ['GroupMismatch']],
 ])('with %j written as %j the warnings on drift are %j', ([right, wrong, reasons]) => {
   expect(reasonsOf(groupsOf(example.replace(right, wrong))[0]!)).toEqual(reasons)
+})
+
+test('a rollout that is played in part says so, and comes within 5 % of playing it all', async () => {
+  const question = ask(objectsWith({ set: { replicas: 220 } }), { restartTimes: [4000, 8000] })
+  const { scenarios, warnings } = await forecast(question)
+  expect(reasonsOf({ warnings })).toContain('RolloutSampled')
+  for (const setup of ['dynamic', 'seatkeeper'] as const) {
+    const { rebalances, timeline } = await play(question, setup, 'rollout')
+    const seconds = timeline.unconsumedMs.reduce((sum, ms) => sum + ms) / 1000
+    expect(Math.abs(scenarios.rollout[setup].rebalances - rebalances)).toBeLessThanOrEqual(rebalances * 0.05)
+    expect(Math.abs(scenarios.rollout[setup].unconsumedPartitionSeconds / seconds - 1)).toBeLessThan(0.05)
+  }
 })
