@@ -1,4 +1,5 @@
 import { hostname } from 'node:os'
+import { Readable } from 'node:stream'
 import type { V1Namespace } from '@kubernetes/client-node'
 import fastify from 'fastify'
 import type { Logger } from 'pino'
@@ -56,8 +57,8 @@ export async function runOperator(settings: OperatorSettings, log: Logger, signa
   probes.get('/readyz', (_, reply) =>
     readyAt < Number.POSITIVE_INFINITY ? reply.send('ok\n') : reply.code(503).send('starting\n'),
   )
-  probes.get('/metrics', async (_, reply) =>
-    reply.type(metrics.registry.contentType).send(await metrics.registry.metrics()),
+  probes.get('/metrics', (_, reply) =>
+    reply.type(metrics.registry.contentType).send(Readable.from(metrics.exposition(), { highWaterMark: 1 })),
   )
   await listenEverywhere(probes, settings.httpPort)
 

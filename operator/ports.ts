@@ -88,12 +88,12 @@ export function portsOf(
         )
       },
       record(resource, { status, notices }, done) {
-        metrics.count(resource, status, done)
+        metrics.groups.count(resource, status, done)
         for (const { message, warning, ...fields } of notices)
           log[warning ? 'warn' : 'info']({ ...logFieldsOf(resource), ...fields }, message)
       },
-      lag: (resource, records) => metrics.setLag(resource, records),
-      forget: (key) => metrics.forget(key),
+      lag: (resource, records) => metrics.groups.setLag(resource, records),
+      forget: (key) => metrics.groups.forget(key),
     },
   }
 }

@@ -11,7 +11,7 @@ export function isSame(a: unknown, b: unknown): boolean {
   return true
 }
 
-function haveSameObjects(a: { name: string }[], b: { name: string }[]): boolean {
+export function haveSameObjects(a: { name: string }[], b: { name: string }[]): boolean {
   const byName = new Map<string, unknown>()
   for (const object of a) byName.set(object.name, object)
   return a.length === b.length && b.every((object) => isSame(object, byName.get(object.name)))

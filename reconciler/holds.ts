@@ -2,6 +2,7 @@ import { KafkaFailure } from '../kafka/cluster-api.ts'
 import type { MemberIds } from '../seats/model/action.ts'
 import type { Problem, World } from '../seats/model/world.ts'
 import type { Plan } from '../seats/plan.ts'
+import { haveSameObjects } from './equality.ts'
 import type { GroupClient, Ports } from './ports.ts'
 import { problemOf } from './problem.ts'
 
@@ -128,8 +129,12 @@ export class Holds {
   #planAlone(basis: Basis): void {
     const { observe, plan, clock } = this.#ports
     const resource = { ...(observe.resource(this.#key) ?? basis.world.resource), status: basis.planned.status }
+    const watched = observe.watched(resource)
+    // An overloaded operator stalls all its groups at once, and planning those at rest would add to the load.
+    const atRest = basis.planned.status.seats.every(({ state }) => state === 'Seated' || state === 'Parked')
+    if (atRest && this.#holds.size === 0 && haveSameObjects(watched.pods, basis.world.pods)) return
     try {
-      basis.planned = plan({ ...basis.world, ...observe.watched(resource), resource, now: clock.now() })
+      basis.planned = plan({ ...basis.world, ...watched, resource, now: clock.now() })
       this.#adopt(basis.planned)
     } catch {
       // The pass meets the same fault and reports it. Thrown from a timer, it would end the process.

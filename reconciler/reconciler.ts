@@ -55,6 +55,7 @@ export class Reconciler {
     const world: World = {
       now: clock.now(),
       previousLookAt,
+      unchangedForMs: this.#status.unchangedForMs,
       clusterName,
       resource,
       rivals: observe.rivals(resource),
@@ -93,11 +94,11 @@ export class Reconciler {
 
   /** Returns the resource with its new status. */
   #record(resource: StoredResource, outcome: Outcome, done: Action[]): StoredResource {
-    this.#ports.store.record(resource, outcome, done)
+    const status = this.#status.update(outcome.status, followUpMs(done) !== undefined)
+    this.#ports.store.record(resource, { ...outcome, status }, done)
     this.#ports.store.lag?.(resource, this.#offsets.records)
     this.#events.record(resource, outcome.notices)
-    this.#status.update(outcome.status, followUpMs(done) !== undefined)
-    return { ...resource, status: outcome.status }
+    return { ...resource, status }
   }
 
   /** The cache may be stale, so the plan is made again from what the API server says of the pods that it rests on. */

@@ -19,6 +19,7 @@ export class StatusWriter {
   /** The versions that led up to it, which a stale cache may still show. */
   readonly #superseded = new Set<string>()
   #writtenAt = Number.NEGATIVE_INFINITY
+  #changedAt: number
   #urgent = false
 
   constructor(key: string, resource: StoredResource, ports: Ports) {
@@ -26,12 +27,21 @@ export class StatusWriter {
     this.#ports = ports
     this.#stored = resource
     this.latest = resource.status
+    this.#changedAt = ports.clock.elapsed()
   }
 
-  /** An urgent status skips a large group's wait. */
-  update(status: Status, urgent: boolean): void {
-    this.latest = status
+  /** An urgent status skips a large group's wait. Returns the last one if it is the same, so that one copy is kept. */
+  update(status: Status, urgent: boolean): Status {
+    if (!this.latest || !isSame(status, this.latest)) {
+      this.latest = status
+      this.#changedAt = this.#ports.clock.elapsed()
+    }
     this.#urgent ||= urgent || !this.hasStoredCommands
+    return this.latest
+  }
+
+  get unchangedForMs(): number {
+    return this.#ports.clock.elapsed() - this.#changedAt
   }
 
   get hasStoredCommands(): boolean {

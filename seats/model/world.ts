@@ -55,6 +55,8 @@ export interface World {
   now: number
   /** When the group was last observed, if this operator has observed it. */
   previousLookAt?: number
+  /** How long this operator has had nothing new to put in the status. */
+  unchangedForMs?: number
   clusterName: string
   resource: Resource
   /** Other ConsumerGroups with the same group id or one of the same StatefulSets. */

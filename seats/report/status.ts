@@ -38,7 +38,8 @@ interface Decided {
   commands: Memory['commands']
 }
 
-const pace = { changing: 500, troubled: 2000, resting: 5000 }
+const pace = { changing: 500, troubled: 2000, resting: 5000, quiet: 10_000 }
+const quietAfterMs = 60_000
 
 /** Adds the diagnoses and the conditions, and tells what changed. */
 function conclude(draft: Draft, findings: Finding[], progress: Problem | undefined, world: Context) {
@@ -86,6 +87,7 @@ export function reportUnobserved(world: Context): Reported {
     seats,
     seated,
     spares: world.last?.spares?.replace(/^\d+/, '?'),
+    lag: undefined,
     unobservedSince: world.last?.unobservedSince ?? world.now,
   }
   const findings = injectionFindings(missedInjections(entries, world))
@@ -94,7 +96,7 @@ export function reportUnobserved(world: Context): Reported {
 
 function paceOf(seats: Recorded[], world: Observed): number {
   const states = new Set(seats.map(({ record }) => record.state))
-  const { state, members } = world.kafka
+  const { state, members, protocol } = world.kafka
   const changing =
     (['Held', 'Restarting', 'Starting', 'Leaving'] as const).some((each) => states.has(each)) ||
     seats.some(({ verdict }) => ['MayReopen', 'Patience', 'HandingOver'].includes(verdict.reason)) ||
@@ -104,7 +106,9 @@ function paceOf(seats: Recorded[], world: Observed): number {
     (members.length > 0 && state !== 'Stable')
   if (changing) return pace.changing
   const troubled = [...states].some((each) => each !== 'Seated' && each !== 'Parked')
-  return troubled || world.last?.unowned?.since || world.last?.commands ? pace.troubled : pace.resting
+  if (troubled || world.last?.unowned?.since || world.last?.commands) return pace.troubled
+  // Under KIP-848, only Kafka may tell that a consumer has closed, and its seat waits for that news.
+  return protocol === 'Classic' && (world.unchangedForMs ?? 0) >= quietAfterMs ? pace.quiet : pace.resting
 }
 
 export function report(

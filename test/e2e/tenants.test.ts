@@ -55,6 +55,14 @@ test.concurrent('a ConsumerGroup is refused unless its author may read its Secre
   expect(await apply(none, names, { secretName: 'theirs' }, { team: 'shop' })).toBe('applied')
   expect(await apply(none, names, { secretName: 'theirs', bootstrapServers: ['mine:9092'] })).toContain('may not get')
   await until('the operator to write its status', () => scenario.resources.get('app').status.conditions)
+
+  // A request takes the right on the StatefulSets, but none on the Secrets. Anyone may take one back.
+  const onCall = await accountWith(scenario, 'on-call', [writesGroups, edits('patch')])
+  const annotate = ({ user }, change: string) =>
+    withObjects()({ reject: false })`kubectl annotate -n ${scenario.namespace} consumergroup app ${change} --as ${user}`
+  expect((await annotate(none, 'seatkeeper.dev/request={}')).stderr).toContain('may not edit the StatefulSet set0')
+  expect((await annotate(onCall, 'seatkeeper.dev/request={}')).stderr).toBe('')
+  expect((await annotate(none, 'seatkeeper.dev/request-')).stderr).toBe('')
 })
 
 test.concurrent("the webhook tells a caller without a StatefulSet's UID nothing, not even whether it exists", async ({

@@ -4,6 +4,8 @@ author must have those rights too. An expression may ask the authorizer twice, a
 */}}
 {{- $name := print (include "seatkeeper.name" .) "-authors" }}
 {{- $byName := 8 }}
+{{- $specIsNew := "oldObject == null || object.spec != oldObject.spec" }}
+{{- $request := "metadata.?annotations[?'seatkeeper.dev/request']" }}
 {{- $sets := "authorizer.group('apps').resource('statefulsets').namespace(request.namespace)" }}
 {{- $secrets := "authorizer.group('').resource('secrets').namespace(request.namespace)" -}}
 apiVersion: admissionregistration.k8s.io/v1
@@ -26,8 +28,9 @@ spec:
         operations: [CREATE, UPDATE]
         scope: Namespaced
   matchConditions:
-    - name: spec-is-new
-      expression: oldObject == null || object.spec != oldObject.spec
+    - name: spec-or-request-is-new
+      expression: >-
+        {{ $specIsNew }} || object.{{ $request }}.hasValue() && object.{{ $request }} != oldObject.{{ $request }}
   variables:
     - name: sets
       expression: object.spec.statefulSets
@@ -37,7 +40,7 @@ spec:
     {{- range list "secretName" "tls.?caSecretName" }}
     {{- $secret := print "object.spec.kafka." (replace "?" "" .) }}
     - expression: >-
-        !object.spec.kafka.?{{ . }}.hasValue() ||
+        !({{ $specIsNew }}) || !object.spec.kafka.?{{ . }}.hasValue() ||
         {{ $secrets }}.name({{ $secret }}).check('get').allowed()
       messageExpression: >-
         request.userInfo.username + ' may not get the Secret ' + {{ $secret }} +

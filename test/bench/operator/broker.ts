@@ -5,6 +5,7 @@ import { assignment, subscription } from '../../../protocol/consumer-protocol.ts
 import { FrameSplitter } from '../../../protocol/frames.ts'
 
 const TOPIC = 'orders'
+const AT_START = { topic: TOPIC, offset: 0n, leaderEpoch: -1, metadata: '' }
 const HOUR_MS = 3_600_000
 
 /** The bundled coordinator, with members that exist only inside it, behind a relay that counts requests. */
@@ -56,6 +57,8 @@ export async function startBroker(host: string, partitions: number) {
       for (const [index, { memberId, generation }] of answers.entries()) {
         memberIds.set(instanceIds[index]!, memberId)
         engine.sync({ groupId, memberId, generation, assignments }, () => {})
+        const offsets = shareOf(index).map((partition) => ({ ...AT_START, partition }))
+        engine.commit({ groupId, memberId, instanceId: instanceIds[index], generation, offsets })
       }
     },
 
