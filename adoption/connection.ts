@@ -1,10 +1,10 @@
 // How the operator is to reach the app's brokers. No value of a Secret, and no password, is ever read here.
 import { addressesIn, isLoopback } from '../seats/model/client-settings.ts'
 import { secretKeys } from '../seats/model/connection.ts'
-import type { Sources } from '../seats/model/environment.ts'
+import type { Sources, Variable } from '../seats/model/environment.ts'
 import { some } from '../seats/model/notice.ts'
 import type { Advice, Choices } from './advice.ts'
-import { likeliest, type Setting } from './settings.ts'
+import { doubtsAbout, likeliest, type Setting } from './settings.ts'
 import type { Mounted } from './workload.ts'
 
 export interface App {
@@ -12,6 +12,7 @@ export interface App {
   /** Undefined if neither the manifest nor an option says. */
   namespace?: string
   secrets: Mounted[]
+  variables: Variable[]
   sources: Sources
 }
 
@@ -52,7 +53,7 @@ function qualified(addresses: string[], { namespace }: App, advice: Advice): str
 export function brokersOf(app: App, choices: Choices, advice: Advice): Brokers {
   const usable = (each: Setting): boolean => each.value === undefined || addressesOf(each, app) !== undefined
   const candidates = likeliest(app.settings, 'brokers', usable)
-  const setting = candidates.find(({ value }) => value) ?? candidates[0]
+  const setting = candidates.find(({ value }) => value) ?? candidates[0] ?? likeliest(app.settings, 'brokers')[0]
   const hasOtherForm =
     setting?.value !== undefined && !/^[^\s"[/]+:\d+$/.test(setting.value) && setting.origin === 'variable'
   const brokers = { setting, hasOtherForm }
@@ -63,6 +64,7 @@ export function brokersOf(app: App, choices: Choices, advice: Advice): Brokers {
     return brokers
   }
   if (!setting) return ask('No variable, argument or mounted file names the brokers.')
+  if (!usable(setting)) return ask(`${setting.where} is not a list of HOST:PORT.`)
   if (setting.secret) {
     if (!secretKeys.brokers.includes(setting.secret.key))
       return ask(`${setting.where} comes from a Secret, which is not read.`)
@@ -76,12 +78,13 @@ export function brokersOf(app: App, choices: Choices, advice: Advice): Brokers {
   if (addresses.some(isLoopback)) return ask(`${setting.where} is a loopback address, which the operator cannot reach.`)
   if (hostsPattern.test(setting.value ?? ''))
     advice.doubts.push(`${setting.where} has no port, so ${addresses[0]} is assumed.`)
+  advice.doubts.push(...doubtsAbout(setting, app.settings.filter(usable), '--brokers'))
   advice.found.push(['Brokers', some(addresses), setting.where])
   return { ...brokers, addresses: qualified(addresses, app, advice) }
 }
 
-function keysOf(secret: string, { sources, settings, secrets }: App): string[] {
-  const used = settings.flatMap((each) => (each.secret?.name === secret ? each.secret.key : []))
+function keysOf(secret: string, { sources, variables, secrets }: App): string[] {
+  const used = variables.flatMap((each) => (each.secret?.name === secret ? each.secret.key : []))
   return sources.secretKeys(secret) ?? [...used, ...(secrets.find(({ name }) => name === secret)?.keys ?? [])]
 }
 
@@ -129,15 +132,24 @@ function loginOf(bound: string | undefined, app: App, choices: Choices, advice: 
     )
     return {}
   }
-  const secretName = choices.secret ?? password?.secret?.name ?? bound
+  const secret = password?.secret ?? password?.partlySecret
+  const secretName = choices.secret ?? secret?.name ?? bound
   if (!secretName) {
     advice.questions.push(
       'The app logs in with SASL, and its password comes from no Secret. Name one with the keys username and password, with --secret.',
     )
     return {}
   }
-  if (!choices.secret && password?.secret) advice.found.push(['Secret', secretName, password.where])
+  if (!choices.secret && password && secret) advice.found.push(['Secret', secretName, password.where])
   return { secretName, sasl: saslOf(secretName, app, choices, advice) }
+}
+
+/** The operator reads the protocol itself from the Secret that has the brokers. */
+function doubtTls(switches: (Setting | undefined)[], bound: string | undefined, advice: Advice): boolean {
+  const hidden = switches.find((each) => each && each.value === undefined && !(bound && each.secret?.name === bound))
+  if (hidden)
+    advice.doubts.push(`The value of ${hidden.where} is not known here. If it turns TLS on, set spec.kafka.tls.`)
+  return hidden !== undefined
 }
 
 export function accessOf(app: App, { setting: brokers }: Brokers, choices: Choices, advice: Advice): Access {
@@ -145,15 +157,16 @@ export function accessOf(app: App, { setting: brokers }: Brokers, choices: Choic
   const protocol = (
     first('securityProtocol')?.value ?? /^\w*(PLAINTEXT|SSL)(?=:)/i.exec(brokers?.value ?? '')?.[0]
   )?.toUpperCase()
-  const usesTls = protocol?.endsWith('SSL') || first('tls')?.value === 'true'
+  const usesTls = protocol?.endsWith('SSL') || /^(true|yes|on|1)$/i.test(first('tls')?.value ?? '')
   const { tls, certificate } = usesTls ? tlsOf(app, advice) : { tls: undefined }
   const bound = choices.brokers ? undefined : brokers?.secret?.name
+  const isInDoubt = !usesTls && doubtTls([first('securityProtocol'), first('tls')], bound, advice)
   const logsIn = choices.saslMechanism ?? protocol?.startsWith('SASL') ?? first('mechanism') ?? first('password')
   if (!logsIn) {
     if (certificate) advice.doubts.push(`The Secret ${certificate} is taken to hold the app's client certificate.`)
     return { secretName: choices.secret ?? bound ?? certificate, tls }
   }
-  if (!protocol && !tls && !bound)
+  if (!protocol && !tls && !bound && !isInDoubt)
     advice.doubts.push('The app logs in, but nothing says that it uses TLS. If it does, set spec.kafka.tls.')
   return { ...loginOf(bound, app, choices, advice), tls }
 }

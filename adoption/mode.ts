@@ -2,6 +2,7 @@
 import { variableNames } from '../seats/admission/variables.ts'
 import { kindOf } from '../seats/model/client-settings.ts'
 import { templatePattern, templateRules } from '../seats/model/identity.ts'
+import { some } from '../seats/model/notice.ts'
 import type { Spec } from '../seats/model/resource.ts'
 import type { Advice, Choices } from './advice.ts'
 import type { Brokers } from './connection.ts'
@@ -85,7 +86,15 @@ function proxyNames(settings: Setting[], brokers: Brokers, usesTls: boolean, cho
     advice.steps.push(
       `TLS starts at the sidecar. Turn it off in the app whenever ${defaults.securityProtocol} is set and does not end in SSL.`,
     )
-  return { bootstrapServers: redirectionOf(brokers, choices, advice), securityProtocol }
+  const bootstrapServers = redirectionOf(brokers, choices, advice)
+  const twins = likeliest(settings, 'brokers').flatMap(({ variable, value }) =>
+    variable && variable !== bootstrapServers && value === brokers.setting?.value ? variable : [],
+  )
+  if (twins.length > 0 && !choices.brokersVariable)
+    advice.doubts.push(
+      `The sidecar's address goes into ${bootstrapServers ?? defaults.bootstrapServers}. If the consumer reads ${some(twins)}, pass --brokers-variable.`,
+    )
+  return { bootstrapServers, securityProtocol }
 }
 
 function modeOf({ spec }: Workload, handSet: Setting | undefined, choices: Choices): [Spec['mode'], why: string] {
@@ -107,7 +116,9 @@ export function injectionOf(
   const instanceIdTemplate = templateOf(handSet, choices, advice)
   const [mode, why] = modeOf(workload, handSet, choices)
   advice.found.push(['Mode', mode, why])
-  if (isSpring(settings) && !choices.brokersVariable) return { mode, instanceIdTemplate, env: { preset: 'SpringBoot' } }
+  // Spring Boot prefers an argument to any variable.
+  const isOverruled = mode === 'Proxy' && (choices.brokersVariable || connection.brokers.setting?.origin === 'flag')
+  if (isSpring(settings) && !isOverruled) return { mode, instanceIdTemplate, env: { preset: 'SpringBoot' } }
 
   const names =
     mode === 'Env'

@@ -13,24 +13,37 @@ export interface Pair {
 /** More than any app's configuration has. */
 const mostNodes = 20_000
 const longestLine = 4096
+const longestText = 262_144
+const deepest = 8
+
+const contextOf = (path: string[]): string =>
+  path
+    .slice(-deepest)
+    .map((step) => step.slice(0, 60))
+    .join('.')
 
 const unquoted = (text: string): string => text.trim().replace(/^(["'])(.*)\1$/s, '$2')
 
 /** Finds `--name value`, `--name=value`, `-Dname=value` and `name=value`, also inside a shell script. */
 export function flagsIn(args: string[]): Pair[] {
-  const words = args.flatMap((arg) => arg.match(/(?:[^\s"']|"[^"]*"|'[^']*')+/g) ?? []).filter((word) => word !== '\\')
+  const words = args
+    .map((arg) => arg.slice(0, longestText).replace(/^[ \t]*#.*/gm, ''))
+    .flatMap((arg) => arg.match(/(?:[^\s"']|"[^"]*"|'[^']*')+/g) ?? [])
+    .filter((word) => word !== '\\')
   return words.flatMap((word, index) => {
     const [, name, value] = /^(?:--?[\w-]+=(?=[\w.]+=))?(-{0,2}[\w.-]+)=(.*)$/s.exec(unquoted(word)) ?? []
     if (name && value !== undefined) return { name: name.replace(/^-D/, ''), value: unquoted(value.replace(/;$/, '')) }
     const next = words[index + 1]
-    return /^--?\w/.test(word) && next && !next.startsWith('-') ? { name: word, value: unquoted(next) } : []
+    return /^--?\w/.test(word) && next && !next.startsWith('-')
+      ? { name: word, value: unquoted(next.replace(/;$/, '')) }
+      : []
   })
 }
 
 function pairsInTree(value: unknown, path: string[]): Pair[] {
   const isScalar = (each: unknown): boolean => typeof each !== 'object'
   if (isScalar(value) || (Array.isArray(value) && value.every(isScalar)))
-    return [{ name: path.at(-1) ?? '', value: String(value), context: path.slice(0, -1).join('.') }]
+    return [{ name: path.at(-1) ?? '', value: String(value), context: contextOf(path.slice(0, -1)) }]
   if (Array.isArray(value)) return value.flatMap((item) => pairsInTree(item, path))
   if (!isRecord(value)) return []
   // Pipelines name a step freely, and say in a field what it is.
@@ -42,7 +55,10 @@ function pairsInTree(value: unknown, path: string[]): Pair[] {
 function pairsInLines(text: string): Pair[] {
   const pairs: Pair[] = []
   let context: string[] = []
-  for (const line of text.split(/\r\n?|\n/).map((each) => each.slice(0, longestLine).trim())) {
+  for (const line of text
+    .replace(/\\\r?\n[ \t]*/g, '')
+    .split(/\r\n?|\n/)
+    .map((each) => each.slice(0, longestLine).trim())) {
     const [, section] = /^\[+([^\]]+)\]+$/.exec(line) ?? []
     const [, block] = /^([\w.-]+)[\s=:]*\{$/.exec(line) ?? /^<(\w+)[^>]*>$/.exec(line) ?? []
     const [, name, value] = /^(?:export )?["']?(@?[\w.-]+)["']?(?:\s*(?:=>|=|:)\s*|\s+)(.+)$/.exec(line) ?? []
@@ -50,13 +66,14 @@ function pairsInLines(text: string): Pair[] {
     else if (block) context.push(block)
     else if (/^(\}|<\/)/.test(line)) context.pop()
     else if (name && value)
-      pairs.push({ name, value: unquoted(value.replace(/\s#.*|[,;]$/, '')), context: context.join('.') })
+      pairs.push({ name, value: unquoted(value.replace(/\s#.*|[,;]$/, '')), context: contextOf(context) })
   }
   return pairs
 }
 
-/** Undefined for YAML or JSON that does not parse, such as a template that the app fills in itself. */
+/** Undefined for a huge file, and for YAML or JSON that does not parse, such as a template that the app fills in itself. */
 export function pairsInFile(file: string, text: string): Pair[] | undefined {
+  if (text.length > longestText) return undefined
   if (!/\.(ya?ml|json)$/i.test(file)) return [...pairsInLines(text), ...(file.endsWith('.sh') ? flagsIn([text]) : [])]
   try {
     return documentsIn({ file, text }, { nodes: mostNodes }).flatMap(({ value }) => pairsInTree(value, []))

@@ -4,9 +4,9 @@ import { some } from '../seats/model/notice.ts'
 import { api, apiVersion, specSchema } from '../seats/model/resource.ts'
 import { appOf, enabledLabel } from '../seats/model/workload.ts'
 import { Advice, type Choices } from './advice.ts'
-import { accessOf, brokersOf } from './connection.ts'
+import { type App, accessOf, brokersOf } from './connection.ts'
 import { injectionOf } from './mode.ts'
-import { likeliest, type Setting, type Settings, settingsOf } from './settings.ts'
+import { doubtsAbout, likeliest, type Setting, type Settings, settingsOf } from './settings.ts'
 import { type Container, mountedIn, type Workload } from './workload.ts'
 
 /** A workload with the ConfigMaps and Secrets beside it. */
@@ -40,7 +40,7 @@ function consumerAmong(subjects: Subject[], choices: Choices, advice: Advice): C
       (container) => ({ workload, sources, container, ...settingsOf(container, workload, sources) }),
     ),
   )
-  const best = Math.max(...candidates.map(scoreOf))
+  const best = candidates.reduce((most, each) => Math.max(most, scoreOf(each)), 0)
   const [first, ...rest] = candidates.filter((each) => scoreOf(each) === best)
   if (first && rest.length === 0) return first
 
@@ -55,24 +55,33 @@ function consumerAmong(subjects: Subject[], choices: Choices, advice: Advice): C
   return undefined
 }
 
-function groupOf(settings: Setting[], { group }: Choices, advice: Advice): string | undefined {
+function whyNoGroup(candidates: Setting[]): string {
+  const [first] = candidates
+  if (!first) return 'No variable, argument or mounted file names the group.'
+  const unknown = candidates.find(({ value }) => value === undefined)
+  if (unknown?.secret) return `${unknown.where} comes from a Secret, which is not read.`
+  const values = [...new Set(candidates.flatMap(({ value }) => value ?? []))]
+  if (!unknown && values.length > 1)
+    return `Several groups are named: ${some(values)}. Each needs a ConsumerGroup of its own.`
+  return /\{(pod|ordinal)\}/.test(first.value ?? '')
+    ? `${first.where} gives each pod a group of its own, which leaves nothing to rebalance.`
+    : `The value of ${(unknown ?? first).where} is not known here.`
+}
+
+function groupOf({ settings, namespace = '{namespace}' }: App, { group }: Choices, advice: Advice): string | undefined {
   if (group) return group
   const candidates = groupSettings(settings)
-  const values = new Set(candidates.map(({ value }) => value))
-  const [{ value, where, secret, kind } = { where: '' } as Setting] = candidates
-  if (values.size === 1 && value && !/\{(pod|ordinal|namespace)\}|\$\(/.test(value)) {
-    advice.found.push(['Group', value, where])
-    if (kind === 'applicationId')
-      advice.doubts.push(`${where} is taken to be Kafka Streams' application.id, which is its group.`)
-    return value
+  const [first] = candidates
+  const value = first?.value?.replaceAll('{namespace}', namespace)
+  if (!first || !value || /[{}$%]/.test(value) || candidates.some((each) => each.value !== first.value)) {
+    advice.questions.push(`${whyNoGroup(candidates)} Give the group with --group.`)
+    return undefined
   }
-  const unknown = secret
-    ? `${where} comes from a Secret, which is not read.`
-    : `The value of ${where} is not known here.`
-  const several = `Several groups are named: ${some([...values].map(String))}. Each needs a ConsumerGroup of its own.`
-  const why = ['No variable, argument or mounted file names the group.', unknown][values.size] ?? several
-  advice.questions.push(`${why} Give the group with --group.`)
-  return undefined
+  advice.found.push(['Group', value, first.where])
+  advice.doubts.push(...doubtsAbout(first, settings, '--group'))
+  if (first.kind === 'applicationId')
+    advice.doubts.push(`${first.where} is taken to be Kafka Streams' application.id, which is its group.`)
+  return value
 }
 
 function adviseOnWorkload({ kind, metadata: { name }, spec }: Workload, advice: Advice): void {
@@ -95,13 +104,14 @@ export function propose(subjects: Subject[], choices: Choices): Proposal {
   const advice = new Advice()
   const consumer = consumerAmong(subjects, choices, advice)
   if (!consumer) return { advice }
-  const { workload, container, sources, found: settings, unread } = consumer
-  const { name, namespace = choices.namespace } = workload.metadata
+  const { workload, container, sources, found: settings, variables, unread } = consumer
+  const { name } = workload.metadata
+  const namespace = workload.metadata.namespace || choices.namespace
   advice.found.push(['Consumer', container.name, `a container of the ${workload.kind} ${name}`])
   if (unread.length > 0) advice.doubts.push(`Could not read ${some(unread)}, where more settings may be.`)
 
-  const app = { settings, namespace, sources, secrets: mountedIn(container, workload, 'secret') }
-  const groupId = groupOf(settings, choices, advice)
+  const app = { settings, variables, namespace, sources, secrets: mountedIn(container, workload, 'secret') }
+  const groupId = groupOf(app, choices, advice)
   const brokers = brokersOf(app, choices, advice)
   const access = accessOf(app, brokers, choices, advice)
   const injection = injectionOf(workload, settings, { brokers, usesTls: access.tls !== undefined }, choices, advice)

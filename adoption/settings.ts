@@ -1,75 +1,63 @@
 // Finds the Kafka settings that a container is given, and where each comes from.
-import { kindOf, type SettingKind, wordsOf } from '../seats/model/client-settings.ts'
-import { type Environment, environmentOf, type Sources, type Variable } from '../seats/model/environment.ts'
+import { kindOf, namesCredential, type SettingKind, wordsOf } from '../seats/model/client-settings.ts'
+import { environmentOf, type Sources, type Variable } from '../seats/model/environment.ts'
+import { some } from '../seats/model/notice.ts'
 import { flagsIn, type Pair, pairsInFile } from './pairs.ts'
+import { type Resolved, resolve, type Scope } from './references.ts'
 import { type Container, mountedIn, referencesOf, type Workload } from './workload.ts'
 
-export interface Setting extends Variable {
+export interface Setting extends Resolved {
   kind: SettingKind
   /** With its sections. */
   name: string
   origin: 'variable' | 'flag' | 'file'
   /** Such as "the variable KAFKA_BROKERS". */
   where: string
-  /** The variable that its whole value comes from, which admission can therefore change. */
-  variable?: string
 }
 
 export interface Settings {
   found: Setting[]
+  variables: Variable[]
   /** Where more could be, such as "the ConfigMap app". */
   unread: string[]
-}
-
-/** The ways in which Kubernetes, shells, Spring, Ruby and collectors refer to a variable, some with a default. */
-const reference =
-  /\$\(([\w.-]+)\)|\$\{(?:env:|\?)?(\w+)(?::-?([^}]*))?\}|\$(\w+)|#\{ENV\[["'](\w+)["']\]\}|\{\{ *env "(\w+)" *\}\}/g
-
-function resolve(text: string, environment: Environment): Pick<Setting, 'value' | 'secret' | 'variable'> {
-  const lookUp = (groups: (string | undefined)[]) => {
-    const [first, second, fallback, ...others] = groups
-    const variable = [first, second, ...others].find(Boolean) ?? ''
-    const { value = variable === 'HOSTNAME' ? '{pod}' : fallback, secret } = environment.get(variable) ?? {}
-    return { variable, secret, value: secret ? undefined : value }
-  }
-  const bare = text.replace(/^\[?["']?|["']?\]?$/g, '')
-  const [whole] = bare.matchAll(reference)
-  if (whole?.[0] === bare) return lookUp(whole.slice(1))
-
-  let known = true
-  const value = text
-    .replace(/\$\{(HOSTNAME|POD_NAME)##\*-\}/g, '{ordinal}')
-    .replace(/\$\(hostname\)/g, '{pod}')
-    .replace(reference, (_, ...groups) => {
-      const part = lookUp(groups.slice(0, 6)).value
-      known &&= part !== undefined
-      return part ?? ''
-    })
-  return { value: known ? value : undefined }
 }
 
 /** Spring Boot lets a variable override any property. */
 const springVariableOf = (name: string): string | undefined =>
   name.startsWith('spring.') ? name.toUpperCase().replaceAll('-', '').replaceAll('.', '_') : undefined
 
-function settingsFrom(pairs: Pair[], origin: Setting['origin'], place: string, environment: Environment): Setting[] {
-  return pairs.flatMap(({ name: own, context, value }): Setting[] => {
-    const name = context ? `${context}.${own}` : own
-    const kind = kindOf(name) ?? (wordsOf(name).includes('kafka') ? kindOf(own) : undefined)
-    if (!kind) return []
-    const resolved = resolve(value, environment)
+const fullNameOf = ({ name, context }: Pair): string => (context ? `${context}.${name}` : name)
+
+const kindOfPair = (pair: Pair): SettingKind | undefined =>
+  kindOf(fullNameOf(pair)) ?? (/kafka/i.test(pair.context ?? '') ? kindOf(pair.name) : undefined)
+
+function settingsFrom(pairs: Pair[], origin: Setting['origin'], place: string, outer: Scope): Setting[] {
+  const assigned = new Map<string, Resolved>()
+  const scope = { get: (name: string) => assigned.get(name) ?? outer.get(name) }
+  return pairs.flatMap((pair): Setting[] => {
+    const { name: own, context, value } = pair
+    const name = fullNameOf(pair)
+    const kind = kindOfPair(pair)
+    const isAssignment = !context && /^[A-Z_][A-Z\d_]*$/.test(own)
+    if (!kind && !isAssignment) return []
+    const resolved = resolve(value, scope)
+    if (isAssignment) assigned.set(own, { variable: undefined, ...resolved })
     const variable = resolved.variable ?? (origin === 'file' ? springVariableOf(name) : undefined)
-    return [{ kind, name, origin, where: place.replace('%', () => name), ...resolved, variable }]
+    return kind ? [{ kind, name, origin, where: place.replace('%', () => name), ...resolved, variable }] : []
   })
 }
 
 /** A variable may hold options for the JVM, or a whole configuration. */
-function settingsInVariable(name: string, found: Variable, environment: Environment): Setting[] {
+function settingsInVariable(name: string, found: Resolved, environment: Scope): Setting[] {
   const { value = '' } = found
   const kind = kindOf(name)
-  if (kind) return [{ kind, name, origin: 'variable', where: `the variable ${name}`, variable: name, ...found }]
+  if (kind) {
+    const resolved = value ? resolve(value, environment) : found
+    return [{ kind, name, origin: 'variable', where: `the variable ${name}`, ...resolved, variable: name }]
+  }
+  if (namesCredential(name)) return []
   const pairs = /^\s*\{|\n/.test(value) ? (pairsInFile('.yaml', value) ?? []) : flagsIn([value])
-  return settingsFrom(pairs, 'flag', `% in the variable ${name}`, environment)
+  return settingsFrom(pairs, 'flag', `% in the variable ${name.slice(0, 100)}`, environment)
 }
 
 export function settingsOf(container: Container, workload: Workload, sources: Sources): Settings {
@@ -92,28 +80,45 @@ export function settingsOf(container: Container, workload: Workload, sources: So
       else unread.push(`${file} of the ConfigMap ${name}`)
     }
   }
-  return { found: found.filter(({ value }) => value !== ''), unread }
+  if (!found.some(({ kind }) => kind === 'brokers'))
+    unread.push(...mountedIn(container, workload, 'secret').map(({ name }) => `the files of the Secret ${name}`))
+  return { found: found.filter(({ value }) => value !== ''), variables: [...environment.values()], unread }
 }
 
 const otherPurposes =
   /\b(producers?|outputs?|sinks?|exporters?|target|dest|destination|dlq|registry|zookeeper|zk|rest|advertised|listeners|metrics)\b/
 const consuming = /\b(consumers?|inputs?|sources?|receivers?)\b/
 
+function rankOf({ name }: Setting): number {
+  const words = wordsOf(name)
+  return (
+    Number(!otherPurposes.test(words)) * 4 + Number(consuming.test(words)) * 2 + Number(/kafka|bootstrap/.test(words))
+  )
+}
+
 /** The settings of one kind that are most likely the consumer's, the one that the app would heed first. */
 export function likeliest(settings: Setting[], kind: SettingKind, usable = (_: Setting) => true): Setting[] {
-  const rankOf = ({ name }: Setting): number => {
-    const words = wordsOf(name)
-    return (
-      Number(!otherPurposes.test(words)) * 4 + Number(consuming.test(words)) * 2 + Number(/kafka|bootstrap/.test(words))
-    )
-  }
   const candidates = settings.filter((each) => each.kind === kind && usable(each))
   // A variable that a flag or a file refers to is only that one's means.
-  const own = candidates.filter(
-    (each) =>
-      each.origin !== 'variable' || !candidates.some((other) => other !== each && other.variable === each.variable),
+  const means = new Set(candidates.flatMap((each) => (each.origin === 'variable' ? [] : each.variable)))
+  const own = candidates.filter((each) => each.origin !== 'variable' || !means.has(each.variable))
+  // Spring Boot prefers a variable to its files.
+  const isSpring = (each: Setting): boolean => each.variable?.startsWith('SPRING_') ?? false
+  const overridden = candidates.some((each) => each.origin === 'variable' && isSpring(each))
+  const heeded = overridden ? candidates.filter((each) => each.origin !== 'file') : own
+  const best = heeded.reduce((most, each) => Math.max(most, rankOf(each)), 0)
+  return heeded.filter((each) => rankOf(each) === best)
+}
+
+/** Says so where the choice of a setting rests on its name alone. */
+export function doubtsAbout(chosen: Setting, settings: Setting[], flag: string): string[] {
+  const others = settings.filter(
+    ({ kind, value, variable }) =>
+      kind === chosen.kind && value !== chosen.value && (!variable || variable !== chosen.variable),
   )
-  const best = Math.max(...own.map(rankOf))
-  const overriding = candidates.filter((each) => each.origin === 'variable' && each.variable?.startsWith('SPRING_'))
-  return overriding.length > 0 ? overriding : own.filter((each) => rankOf(each) === best)
+  const fix = `If that is wrong, pass ${flag}.`
+  if (others.length > 0) return [`${chosen.where} is taken, and not ${some(others.map(({ where }) => where))}. ${fix}`]
+  return otherPurposes.test(wordsOf(chosen.name))
+    ? [`${chosen.where} is taken, though its name is not a consumer's. ${fix}`]
+    : []
 }

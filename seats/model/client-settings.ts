@@ -35,9 +35,14 @@ export const wordsOf = (name: string): string =>
       .match(/[a-z][a-z0-9]*/g) ?? []
   ).join(' ')
 
+export const namesCredential = (name: string): boolean =>
+  /\b(pass(word|wd|phrase)?|pwd|secret|token|jaas|credentials?|api ?key)\b/.test(wordsOf(name))
+
+/** A name such as KAFKA_PASSWORD_FOR_BROKER ends like another setting, whose value would be shown. */
 export function kindOf(name: string): SettingKind | undefined {
   const words = name.length > longestName ? '' : wordsOf(name)
-  return (Object.keys(patterns) as SettingKind[]).find((kind) => patterns[kind].test(words))
+  const kind = (Object.keys(patterns) as SettingKind[]).find((each) => patterns[each].test(words))
+  return kind && (kind === 'password' || kind === 'username' || !namesCredential(words)) ? kind : undefined
 }
 
 /** Reads a list as clients take it: with commas or spaces, in brackets, or with Kafka's listener names. */

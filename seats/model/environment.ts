@@ -5,13 +5,15 @@ interface KeyReference {
   key: string
 }
 
+interface ValueFrom {
+  configMapKeyRef?: KeyReference
+  secretKeyRef?: KeyReference
+  fieldRef?: { fieldPath: string }
+}
+
 export interface Variables {
   name: string
-  env?: {
-    name: string
-    value?: string
-    valueFrom?: { configMapKeyRef?: KeyReference; secretKeyRef?: KeyReference; fieldRef?: { fieldPath: string } }
-  }[]
+  env?: { name: string; value?: string; valueFrom?: ValueFrom }[]
   envFrom?: { prefix?: string; configMapRef?: { name?: string }; secretRef?: { name?: string } }[]
 }
 
@@ -37,15 +39,16 @@ const placeholders = new Map([
 ])
 
 /** Variables that each repeat the one before would otherwise grow without bound. */
-const longestValue = 65_536
+const mostExpanded = 32_768
 
-/** Replaces each `$(NAME)` whose value is known. */
-export function expand(text: string, environment: Environment): string {
-  let room = longestValue
+/** Replaces each `$(NAME)` whose value is known, while there is room. */
+export function expand(text: string, environment: Environment, budget = { room: mostExpanded }): string {
   return text.replace(/\$\$|\$\(([-.\w]+)\)/g, (reference, name?: string) => {
-    const value = name === undefined ? '$' : (environment.get(name)?.value ?? reference)
-    room -= value.length
-    return room < 0 ? reference : value
+    if (name === undefined) return '$'
+    const value = environment.get(name)?.value
+    if (value === undefined || value.length > budget.room) return reference
+    budget.room -= value.length
+    return value
   })
 }
 
@@ -54,11 +57,12 @@ export const configMapsOf = ({ env = [], envFrom = [] }: Variables): string[] =>
   ...env.flatMap(({ valueFrom }) => valueFrom?.configMapKeyRef?.name ?? []),
 ]
 
-function variableOf(entry: NonNullable<Variables['env']>[number], before: Environment, sources: Sources): Variable {
-  const { configMapKeyRef: config, secretKeyRef: secret, fieldRef } = entry.valueFrom ?? {}
+function variableFrom(from: ValueFrom, sources: Sources): Variable {
+  const { configMapKeyRef: config, secretKeyRef: secret, fieldRef } = from
   if (secret) return { secret: { name: secret.name ?? '', key: secret.key } }
-  if (config) return { value: new Map(Object.entries(sources.configMap(config.name ?? '') ?? {})).get(config.key) }
-  return { value: entry.valueFrom ? placeholders.get(fieldRef?.fieldPath ?? '') : expand(entry.value ?? '', before) }
+  if (!config) return { value: placeholders.get(fieldRef?.fieldPath ?? '') }
+  const data = sources.configMap(config.name ?? '') ?? {}
+  return { value: Object.hasOwn(data, config.key) ? data[config.key] : undefined }
 }
 
 export function environmentOf({ env = [], envFrom = [] }: Variables, sources: Sources): Environment {
@@ -68,6 +72,8 @@ export function environmentOf({ env = [], envFrom = [] }: Variables, sources: So
     for (const [key, value] of Object.entries(data)) environment.set(prefix + key, { value })
     for (const key of (name && sources.secretKeys(name)) || []) environment.set(prefix + key, { secret: { name, key } })
   }
-  for (const entry of env) environment.set(entry.name, variableOf(entry, environment, sources))
+  const budget = { room: mostExpanded }
+  for (const { name, value = '', valueFrom } of env)
+    environment.set(name, valueFrom ? variableFrom(valueFrom, sources) : { value: expand(value, environment, budget) })
   return environment
 }

@@ -3,7 +3,7 @@ import type { Sources } from '../../seats/model/environment.ts'
 import { api } from '../../seats/model/resource.ts'
 import { isRecord, type Manifest } from './documents.ts'
 import { Refusal } from './fault.ts'
-import { type Autoscaler, autoscaler, configMapData } from './schemas.ts'
+import { type Autoscaler, autoscaler } from './schemas.ts'
 import { faultAt, metadataOf } from './validation.ts'
 
 /** Other projects have kinds of the same names. A wrong or missing version is kept, to be reported. */
@@ -29,11 +29,35 @@ function merged(first: Manifest, second: Manifest): Manifest {
   throw new Refusal(faultAt(second, ['metadata', 'name'], message))
 }
 
+interface Contents {
+  manifest: Manifest
+  data: Record<string, string>
+  /** In characters. */
+  weight: number
+}
+
+const mostCharactersUsed = 64 * 2 ** 20
+const weightOfKey = 100
+
+function contentsOf(manifest: Manifest | undefined, kind: 'ConfigMap' | 'Secret'): Contents | undefined {
+  if (!manifest) return undefined
+  const entries = [manifest.value.data, manifest.value.stringData]
+    .filter(isRecord)
+    .flatMap(Object.entries)
+    .map(([key, value]) => [key, kind === 'Secret' || typeof value === 'object' ? '' : String(value)] as const)
+  const weight = entries.reduce((sum, [key, value]) => sum + weightOfKey + key.length + value.length, 0)
+  // A Secret without keys is one that a controller fills in later.
+  return kind === 'Secret' && entries.length === 0 ? undefined : { manifest, data: Object.fromEntries(entries), weight }
+}
+
 /** Finds the objects that matter among all that were read. */
 export class Inventory {
   readonly groups: Manifest[]
   readonly #all: Manifest[]
   readonly #fallback: string
+  readonly #byName = new Map<string, Manifest[]>()
+  readonly #contents = new Map<string, Contents | undefined>()
+  #room = mostCharactersUsed
 
   /** An object without a namespace goes where kubectl -n sends it. If only one is written down, that is likely there. */
   constructor(all: Manifest[], namespace: string | undefined) {
@@ -46,6 +70,10 @@ export class Inventory {
     this.#all = all
     this.#fallback = namespace ?? only(groups) ?? only(sets) ?? 'default'
     this.groups = this.#distinct(groups)
+    for (const manifest of all) {
+      const key = this.#keyOf(manifest)
+      if (!this.#byName.get(key)?.push(manifest)) this.#byName.set(key, [manifest])
+    }
   }
 
   namespaceOf(manifest: Manifest): string {
@@ -53,26 +81,37 @@ export class Inventory {
   }
 
   find(kind: keyof typeof apiGroups, namespace: string, name: string): Manifest | undefined {
-    const isIt = (manifest: Manifest): boolean =>
-      metadataOf(manifest).name === name &&
-      this.namespaceOf(manifest) === namespace &&
-      isKind(manifest, kind, apiGroups[kind])
-    return this.#distinct(this.#all.filter(isIt))[0]
+    const named = this.#byName.get(`${namespace}/${name}`) ?? []
+    return this.#distinct(named.filter((manifest) => isKind(manifest, kind, apiGroups[kind])))[0]
   }
 
   get workloads(): Manifest[] {
-    return this.#all.filter((each) => isKind(each, 'StatefulSet', 'apps') || isKind(each, 'Deployment', 'apps'))
+    return ['StatefulSet', 'Deployment'].flatMap((kind) =>
+      this.#distinct(this.#all.filter((each) => isKind(each, kind, 'apps'))),
+    )
   }
 
   sourcesIn(namespace: string): Sources {
     return {
-      configMap: (name) => configMapData.safeParse(this.find('ConfigMap', namespace, name)?.value.data).data,
+      configMap: (name) => this.#dataOf('ConfigMap', namespace, name),
       secretKeys: (name) => {
-        const { data, stringData } = this.find('Secret', namespace, name)?.value ?? {}
-        const parts = [data, stringData].filter(isRecord)
-        return parts.length > 0 ? parts.flatMap(Object.keys) : undefined
+        const data = this.#dataOf('Secret', namespace, name)
+        return data && Object.keys(data)
       },
     }
+  }
+
+  /** A Secret's values are left out. Pods that all refer to one large object would multiply the work, so uses count. */
+  #dataOf(kind: 'ConfigMap' | 'Secret', namespace: string, name: string): Record<string, string> | undefined {
+    const key = `${kind}/${namespace}/${name}`
+    if (!this.#contents.has(key)) this.#contents.set(key, contentsOf(this.find(kind, namespace, name), kind))
+    const contents = this.#contents.get(key)
+    this.#room -= contents?.weight ?? 0
+    if (contents && this.#room < 0)
+      throw new Refusal(
+        faultAt(contents.manifest, [], "is too large to be used so often. Pass only the consumer's manifests."),
+      )
+    return contents?.data
   }
 
   autoscalerOf(namespace: string, statefulSet: string): Autoscaler | undefined {
@@ -83,10 +122,14 @@ export class Inventory {
       .find((found) => found?.target.kind === 'StatefulSet' && found.target.name === statefulSet)
   }
 
+  #keyOf(manifest: Manifest): string {
+    return `${this.namespaceOf(manifest)}/${metadataOf(manifest).name}`
+  }
+
   #distinct(manifests: Manifest[]): Manifest[] {
     const byName = new Map<string, Manifest>()
     for (const manifest of manifests) {
-      const key = `${this.namespaceOf(manifest)}/${metadataOf(manifest).name}`
+      const key = this.#keyOf(manifest)
       const earlier = byName.get(key)
       byName.set(key, earlier ? merged(earlier, manifest) : manifest)
     }

@@ -33,8 +33,6 @@ export const consumerGroup = z.strictObject({
   status: learnt.optional(),
 })
 
-export const configMapData = z.record(z.string(), z.coerce.string())
-
 const named = z.object({ name: z.string().optional() })
 const keyReference = named.extend({ key: z.string() }).optional()
 const valueFrom = z.object({

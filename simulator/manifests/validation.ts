@@ -33,10 +33,12 @@ export function faultAt(manifest: Manifest, path: Path, message: string): Fault 
   }
 }
 
-function wrongType(expected: string, input: unknown): string {
+function wrongType(expected: string, input: unknown, path: Path = []): string {
   const wanted = kinds[expected] ?? expected
   if (input === undefined) return `is missing: add it, as ${wanted}`
   if (typeof input === 'object') return `must be ${wanted}, not ${Array.isArray(input) ? kinds.array : kinds.object}`
+  // A pod's variables and arguments may hold a password.
+  if (path.includes('template')) return `must be ${wanted}${expected === 'string' ? ': put it in quotes' : ''}`
   const shown = JSON.stringify(input).slice(0, 60)
   if (expected === 'string')
     return `must be text, and YAML reads this as ${shown}: put it in quotes${typeof input === 'number' ? ', or give a duration its unit' : ''}`
@@ -45,7 +47,7 @@ function wrongType(expected: string, input: unknown): string {
 }
 
 function wording(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.code === 'invalid_type') return wrongType(issue.expected, issue.input)
+  if (issue.code === 'invalid_type') return wrongType(issue.expected, issue.input, issue.path)
   if (issue.code === 'invalid_value') return `must be ${issue.values.join(' or ')}`
   if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject)
     return `is not a field here: remove it, or use one of ${Object.keys(issue.inst.shape).join(', ')}`

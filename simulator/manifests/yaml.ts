@@ -17,6 +17,8 @@ export interface Budget {
 }
 
 export const mostNodes = 400_000
+/** An alias of a long text counts as several values. */
+const charactersPerNode = 64
 
 const scalar = (name: string, pattern: RegExp, construct: (text: string) => unknown): Type =>
   new Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve: (text) => pattern.test(text ?? ''), construct })
@@ -67,13 +69,10 @@ class Outline {
   #close(node: Node, { result, kind, input, position, line }: State): void {
     const isCollection = typeof result === 'object' && result !== null
     const earlier = isCollection ? this.#closed.get(result) : undefined
-    const isAlias = isCollection && kind === null && node.children.length === 0
-    if (isAlias) node.size = earlier?.size ?? Number.POSITIVE_INFINITY
-    this.#budget.nodes -= isAlias ? node.size : 1
-    if (this.#budget.nodes < 0) {
-      const cause = isAlias ? 'its aliases cannot be expanded within' : 'the input has more than'
-      this.#refuse(line + 1, `${cause} ${mostNodes} keys and values. Pass only the consumer's manifests.`)
-    }
+    const isAlias = kind === null && node.children.length === 0
+    if (typeof result === 'string') node.size += Math.floor(result.length / charactersPerNode)
+    if (isAlias && isCollection) node.size = earlier?.size ?? Number.POSITIVE_INFINITY
+    this.#spend(isAlias ? node.size : 1, isAlias, line + 1)
     node.value = result
     node.isKey = !isCollection && /^ *:/.test(input.slice(position, position + 20))
     if (node.isKey) node.line = line + 1
@@ -81,6 +80,13 @@ class Outline {
     const parent = this.#open.at(-1)
     parent?.children.push(node)
     if (parent) parent.size += node.size
+  }
+
+  #spend(nodes: number, isAlias: boolean, line: number): void {
+    this.#budget.nodes -= nodes
+    if (this.#budget.nodes >= 0) return
+    const cause = isAlias ? 'its aliases cannot be expanded within' : 'the input has more than'
+    this.#refuse(line, `${cause} ${mostNodes} keys and values. Pass only the consumer's manifests.`)
   }
 
   /** As in kubectl a repeated key is allowed, since charts often repeat a label. This one would hide a whole object. */
@@ -122,8 +128,10 @@ export function documentsIn(source: Source, budget: Budget): Document[] {
     }))
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error
-    // Its own message quotes the lines around the fault, which may hold a credential.
-    const cause = error.reason.includes('maxDepth') ? 'it is nested too deeply' : error.reason
+    // Its own message quotes the lines around the fault, and its reason an alias or a tag. Each may be a password.
+    const cause = error.reason.includes('maxDepth')
+      ? 'it is nested too deeply'
+      : error.reason.replace(/(:| ["!]).*/s, '')
     const template = source.text.includes('{{') ? ' If this is a template, pipe in the output of helm template.' : ''
     const message = `this is not valid YAML or JSON: ${cause}.${template}`
     throw new Refusal({ file: source.file, line: error.mark.line + 1, message })
