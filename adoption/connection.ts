@@ -35,7 +35,7 @@ const hostsPattern = /^[\w.-]+(,[\w.-]+)*$/
 
 function addressesOf({ value = '' }: Setting, { settings, namespace = '{namespace}' }: App): string[] | undefined {
   const text = value.replaceAll('{namespace}', namespace)
-  if (!hostsPattern.test(text) || /^(\d+|true|false)$/.test(text)) return addressesIn(text)
+  if (!hostsPattern.test(text) || /^\d+$/.test(text)) return addressesIn(text)
   const port = likeliest(settings, 'port')[0]?.value ?? defaultPort
   return addressesIn(text.replaceAll(/,|$/g, `:${port},`))
 }

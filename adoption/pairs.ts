@@ -51,14 +51,34 @@ function pairsInTree(value: unknown, path: string[]): Pair[] {
   return Object.entries(value).flatMap(([key, field]) => pairsInTree(field, [...path, ...type, key]))
 }
 
-/** Properties, INI, TOML, HOCON and the like: a name, a separator and a value on each line, in sections or braces. */
+/** Outside quotes and references: a block's opening, its closing, and the space before the next `name =>`. */
+const breaks = /"[^"]*"|'[^']*'|\{\{[^{}]*\}\}|(?<=\s)(\{)(?=\s)|(?<=\s)(\})|(\s)(?=\w+ ?=>)/g
+
+/** Puts each statement on a line: lists and continued lines are joined, and blocks that share a line are split. */
+function statementsIn(text: string): string[] {
+  return text
+    .replace(/\\\r?\n[ \t]*/g, '')
+    .replace(/^[ \t]*(#|\/\/).*/gm, '')
+    .replace(/(?<=[=>:] ?)\[[^[\]]*\]/g, (list) => list.replace(/\s#.*/g, '').replace(/\s+/g, ' '))
+    .split(/\r\n?|\n/)
+    .map((line) => line.slice(0, longestLine))
+    .flatMap((line) =>
+      line
+        .replace(breaks, (found, opening, closing, next) => {
+          if (opening) return ' {\n'
+          if (closing) return '\n}\n'
+          return next ? '\n' : found
+        })
+        .split('\n'),
+    )
+    .map((line) => line.trim())
+}
+
+/** Properties, INI, TOML, HOCON and the like: a name, a separator and a value, in sections or braces. */
 function pairsInLines(text: string): Pair[] {
   const pairs: Pair[] = []
   let context: string[] = []
-  for (const line of text
-    .replace(/\\\r?\n[ \t]*/g, '')
-    .split(/\r\n?|\n/)
-    .map((each) => each.slice(0, longestLine).trim())) {
+  for (const line of statementsIn(text)) {
     const [, section] = /^\[+([^\]]+)\]+$/.exec(line) ?? []
     const [, block] = /^([\w.-]+)[\s=:]*\{$/.exec(line) ?? /^<(\w+)[^>]*>$/.exec(line) ?? []
     const [, name, value] = /^(?:export )?["']?(@?[\w.-]+)["']?(?:\s*(?:=>|=|:)\s*|\s+)(.+)$/.exec(line) ?? []
@@ -71,14 +91,26 @@ function pairsInLines(text: string): Pair[] {
   return pairs
 }
 
-/** Undefined for a huge file, and for YAML or JSON that does not parse, such as a template that the app fills in itself. */
-export function pairsInFile(file: string, text: string): Pair[] | undefined {
-  if (text.length > longestText) return undefined
-  if (!/\.(ya?ml|json)$/i.test(file)) return [...pairsInLines(text), ...(file.endsWith('.sh') ? flagsIn([text]) : [])]
+function valuesIn(text: string): unknown[] | undefined {
   try {
-    return documentsIn({ file, text }, { nodes: mostNodes }).flatMap(({ value }) => pairsInTree(value, []))
+    return documentsIn({ file: '', text }, { nodes: mostNodes }).map(({ value }) => value)
   } catch (error) {
     if (error instanceof Refusal) return undefined
     throw error
   }
+}
+
+const hasPlainKeys = (value: unknown): boolean =>
+  isRecord(value) && !Object.keys(value).some((key) => /[\s=]/.test(key))
+
+/**
+ * A ConfigMap's key need not be its file's name, so the text decides on the format. Undefined for a huge file, and
+ * for YAML or JSON that does not parse, such as a template that the app fills in itself.
+ */
+export function pairsInFile(file: string, text: string): Pair[] | undefined {
+  if (text.length > longestText) return undefined
+  const values = valuesIn(text)
+  if (/\.(ya?ml|json)$/i.test(file) || values?.every(hasPlainKeys))
+    return values?.flatMap((value) => pairsInTree(value, []))
+  return [...pairsInLines(text), ...(file.endsWith('.sh') ? flagsIn([text]) : [])]
 }

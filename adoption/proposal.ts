@@ -70,6 +70,13 @@ function whyNoGroup(candidates: Setting[]): string {
 
 function groupOf({ settings, namespace = '{namespace}' }: App, { group }: Choices, advice: Advice): string | undefined {
   if (group) return group
+  const [storage] = likeliest(settings, 'connectStorage')
+  if (storage) {
+    advice.questions.push(
+      `${storage.where} shows a Kafka Connect worker, whose group.id is not a consumer group. Each sink connector has a group of its own, connect-NAME. Give the group with --group.`,
+    )
+    return undefined
+  }
   const candidates = groupSettings(settings)
   const [first] = candidates
   const value = first?.value?.replaceAll('{namespace}', namespace)

@@ -56,9 +56,13 @@ function settingsInVariable(name: string, found: Resolved, environment: Scope): 
     return [{ kind, name, origin: 'variable', where: `the variable ${name}`, ...resolved, variable: name }]
   }
   if (namesCredential(name)) return []
-  const pairs = /^\s*\{|\n/.test(value) ? (pairsInFile('.yaml', value) ?? []) : flagsIn([value])
+  const pairs = /^\s*\{|\n/.test(value) ? (pairsInFile('', value) ?? []) : flagsIn([value])
   return settingsFrom(pairs, 'flag', `% in the variable ${name.slice(0, 100)}`, environment)
 }
+
+/** A name such as USE_GROUP_INSTANCE_ID ends like a setting, and is a switch. */
+const isMeant = ({ kind, value }: Setting): boolean =>
+  value !== '' && (kind === 'tls' || !/^(true|false)$/i.test(value ?? ''))
 
 export function settingsOf(container: Container, workload: Workload, sources: Sources): Settings {
   const environment = environmentOf(container, sources)
@@ -82,7 +86,7 @@ export function settingsOf(container: Container, workload: Workload, sources: So
   }
   if (!found.some(({ kind }) => kind === 'brokers'))
     unread.push(...mountedIn(container, workload, 'secret').map(({ name }) => `the files of the Secret ${name}`))
-  return { found: found.filter(({ value }) => value !== ''), variables: [...environment.values()], unread }
+  return { found: found.filter(isMeant), variables: [...environment.values()], unread }
 }
 
 const otherPurposes =

@@ -16,6 +16,7 @@ const patterns = {
   tls: /kafka\b.*\b(tls|ssl)( enabled?)?$|kafka\b.*\b(use|enable) (tls|ssl)$/,
   assignor: /assign(ment ?strategy|ors?)$|(re)?balance ?strategy$/,
   port: /(kafka|brokers?)\b.*\bport$(?<!host port)/,
+  connectStorage: /(config|status) storage topic$/,
   applicationId: /application ?id$/,
   group: /(consumer ?group( ?(id|name))?|group ?id|(kafka|consumer)\b.*\bgroup( name)?|^group)$/,
   brokers:

@@ -20,8 +20,21 @@ export const mostNodes = 400_000
 /** An alias of a long text counts as several values. */
 const charactersPerNode = 64
 
-const scalar = (name: string, pattern: RegExp, construct: (text: string) => unknown): Type =>
-  new Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve: (text) => pattern.test(text ?? ''), construct })
+/** What looks like a number and is none, such as 1e999, stays text. */
+const scalar = (name: string, pattern: RegExp, convert: (text: string) => unknown): Type =>
+  new Type(`tag:yaml.org,2002:${name}`, {
+    kind: 'scalar',
+    resolve: (text) => pattern.test(text ?? ''),
+    construct: (text) => {
+      const value = convert(text)
+      return typeof value === 'number' && !Number.isFinite(value) ? text : value
+    },
+  })
+
+const binary = new Type('tag:yaml.org,2002:binary', {
+  kind: 'scalar',
+  construct: (text) => Buffer.from(text ?? '', 'base64').toString(),
+})
 
 const integerOf = (text: string): number =>
   (text.startsWith('-') ? -1 : 1) * Number(text.replace(/[-+_]/g, '').replace(/^0(?=[0-7]+$)/, '0o'))
@@ -33,11 +46,14 @@ const schema = FAILSAFE_SCHEMA.extend({
     scalar('bool', /^([yYnN]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF|[Tt]rue|TRUE|[Ff]alse|FALSE)$/, (text) =>
       /^(y|on|t)/i.test(text),
     ),
-    scalar('int', /^[-+]?(\d[\d_]*|0x[\da-fA-F_]+|0o[0-7_]+|0b[01_]+)$/, integerOf),
+    scalar('int', /^[-+]?(\d[\d_]*|0x[\da-f_]+|0o[0-7_]+|0b[01_]+)$/i, integerOf),
     scalar('float', /^[-+]?(\.\d+|\d[\d_]*(\.\d*)?)([eE][-+]?\d+)?$/, (text) => Number(text.replaceAll('_', ''))),
     scalar('merge', /^<<$/, String),
   ],
-  explicit: (['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
+  explicit: [
+    binary,
+    ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
+  ],
 })
 
 interface Node {
@@ -47,6 +63,15 @@ interface Node {
   /** With aliases written out. */
   size: number
   children: Node[]
+}
+
+/** In kubectl a merge replaces the keys that stand before it, though the YAML standard keeps them. */
+function mergeInOrder(map: object, { children }: Node): void {
+  const at = children.findLastIndex(({ isKey, value }) => isKey && value === '<<')
+  if (at <= 0 || Array.isArray(map) || Object.hasOwn(map, '<<')) return
+  const later = new Set(children.slice(at).flatMap(({ isKey, value }) => (isKey ? String(value) : [])))
+  for (const merged of [children[at + 1]?.value ?? []].flat().reverse())
+    for (const [key, value] of Object.entries(merged)) if (!later.has(key)) Reflect.set(map, key, value)
 }
 
 /** Follows the parser, to count what it reads and to note where each map's keys and each list's items are. */
@@ -92,6 +117,7 @@ class Outline {
   /** As in kubectl a repeated key is allowed, since charts often repeat a label. This one would hide a whole object. */
   #note(collection: object, node: Node): void {
     this.#closed.set(collection, node)
+    mergeInOrder(collection, node)
     const [, second] =
       this.#open.length > 0 ? [] : node.children.filter(({ isKey, value }) => isKey && value === 'kind')
     if (second) this.#refuse(second.line, 'one document has two kinds. Put a line with --- between the objects.')
@@ -115,8 +141,15 @@ class Outline {
 /** Joining files leaves each one's byte order mark at the start of a line. */
 const strayMarks = /^\ufeff/gm
 
-/** jq, among others, writes JSON objects one after the other. The marker takes no line of its own. */
-const separated = (text: string): string => (/^\s*\{/.test(text) ? text.replace(/(?<=\}\s{0,9}\n)\{/g, '--- {') : text)
+/** jq, among others, writes JSON objects one after the other. Where it can, the marker takes no line of its own. */
+function separated(text: string): string {
+  if (!/^\s*\{\s*"/.test(text)) return text
+  let isQuoted = false
+  return text.replace(/\\.|"|\}(\s*\n| *)\{/g, (found, gap?: string) => {
+    if (found === '"') isQuoted = !isQuoted
+    return gap === undefined || isQuoted ? found : `}${gap.includes('\n') ? gap : '\n'}--- {`
+  })
+}
 
 export function documentsIn(source: Source, budget: Budget): Document[] {
   const outline = new Outline(source, budget)

@@ -115,6 +115,22 @@ const written: Record<string, Case> = {
     files: { 'c.properties': 'bootstrap.servers=${env:SEEDS}\ngroup.id=orders' },
     spec: via('SEEDS'),
   },
+  'a list may go over several lines': {
+    files: {
+      'app.conf': `[[inputs.kafka]]\n  brokers = [\n    "${brokers}", # first\n  ]\n  consumer_group = "orders"`,
+    },
+    steps: ['the app reads inputs.kafka.brokers in app.conf'],
+  },
+  'blocks may share a line': {
+    env: { SEEDS: brokers },
+    files: { 'app.conf': 'in { kafka { bootstrap_servers => "${SEEDS}" group_id => "orders" } } out { }' },
+    spec: via('SEEDS'),
+  },
+  'YAML is known by its text, whatever its name': {
+    files: { settings: `kafka:\n  brokers:\n  - ${brokers}\n  group_id: orders` },
+    steps: ['the app reads kafka.brokers in settings'],
+  },
+  'a switch is no instance id': { env: { ...usual, USE_GROUP_INSTANCE_ID: 'true' } },
   "Spring's file gets the preset": {
     files: { 'application.yml': `spring.kafka:\n  bootstrap-servers: ${brokers}\n  consumer: {group-id: orders}` },
     spec: spring,
@@ -245,6 +261,7 @@ const asked: Record<string, [App, RegExp, Choices]> = {
   'a group from an unknown variable': [withGroup('shop-$(STAGE)'), /not known here.*--group/, named],
   'a group for each pod': [withGroup(fromField('metadata.name')), /a group of its own.*--group/, named],
   'two groups': [{ env: { ...usual, KAFKA_AUDIT_GROUP_ID: 'audit' } }, /Several groups.*--group/, named],
+  'a Kafka Connect worker': [{ env: { ...usual, KAFKA_CONFIG_STORAGE_TOPIC: 'c' } }, /not a consumer group/, named],
   'brokers in a Secret': [withBrokers(fromSecret('s', 'b')), /from a Secret.*--brokers/, given],
   'brokers on loopback': [withBrokers('localhost:9092'), /loopback.*--brokers/, given],
   'brokers in a URL with a login': [withBrokers('kafka://a:b@k.example:9092'), /not a list of HOST:PORT/, given],

@@ -39,6 +39,9 @@ const forms = {
   'JSON objects in a row': [group, set].map((object) => JSON.stringify(object, undefined, 2)).join('\n'),
   'unset chart values': text.replace('mode: Proxy', 'mode: Proxy\n  hold:\n  patience: null'),
   'YAML 1.1 booleans and merges': text.replace('mode: Proxy', '<<: {mode: Proxy}\n  suspend: no'),
+  'quoted text that goes on in column 0': text.replace('value: orders', 'value: "ord\\\ners"'),
+  'single quotes that go on in column 0': text.replace('mode: Proxy', "mode: Proxy\nstatus:\n  note: 'one\ntwo'"),
+  'JSON objects on one line': JSON.stringify(group) + JSON.stringify(set),
   'a repeated key': text.replace('replicas: 6', 'replicas: 1\n  replicas: 6'),
   'one object twice': documents(group, set, group),
   'a namespace on only one': documents(group, { ...set, metadata: { ...set.metadata, namespace: 'shop' } }),
@@ -46,6 +49,10 @@ const forms = {
 
 test.for(Object.keys(forms))('manifests are read alike with %s', async (form) => {
   expect(essence(await read(saved(forms[form])))).toEqual(essence(groupsOf(text)))
+})
+
+test('each form differs from the plain text', () => {
+  expect(Object.values(forms)).not.toContain(text)
 })
 
 test('a folder is read with its subfolders, and without other files', async () => {
