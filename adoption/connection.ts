@@ -88,17 +88,18 @@ function keysOf(secret: string, { sources, variables, secrets }: App): string[] 
   return sources.secretKeys(secret) ?? [...used, ...(secrets.find(({ name }) => name === secret)?.keys ?? [])]
 }
 
-function tlsOf(app: App, advice: Advice): { tls: Access['tls']; certificate?: string } {
+function tlsOf(app: App, bound: string | undefined, advice: Advice): { tls: Access['tls']; certificate?: string } {
   const mounted = (test: (name: string, keys: string[]) => boolean): string | undefined =>
     app.secrets.find(({ name }) => test(name, keysOf(name, app)))?.name
   const hasCertificate = (keys: string[]): boolean => keys.some((key) => secretKeys.certificate.includes(key))
   const caSecretName = mounted(
     (name, keys) => /\bca\b/.test(name) || (keys.includes('ca.crt') && !hasCertificate(keys)),
   )
+  const fallback = bound ? `the CA in ssl.truststore.crt of the Secret ${bound}, or else a public one` : 'a public CA'
   advice.doubts.push(
     caSecretName
       ? `The Secret ${caSecretName} is taken to hold the brokers' CA, as PEM in ca.crt.`
-      : "The brokers' certificates are taken to come from a public CA. If not, set spec.kafka.tls.caSecretName.",
+      : `The brokers' certificates are taken to come from ${fallback}. If not, set spec.kafka.tls.caSecretName.`,
   )
   return { tls: { caSecretName }, certificate: mounted((_, keys) => hasCertificate(keys)) }
 }
@@ -158,8 +159,8 @@ export function accessOf(app: App, { setting: brokers }: Brokers, choices: Choic
     first('securityProtocol')?.value ?? /^\w*(PLAINTEXT|SSL)(?=:)/i.exec(brokers?.value ?? '')?.[0]
   )?.toUpperCase()
   const usesTls = protocol?.endsWith('SSL') || /^(true|yes|on|1)$/i.test(first('tls')?.value ?? '')
-  const { tls, certificate } = usesTls ? tlsOf(app, advice) : { tls: undefined }
   const bound = choices.brokers ? undefined : brokers?.secret?.name
+  const { tls, certificate } = usesTls ? tlsOf(app, bound, advice) : { tls: undefined }
   const isInDoubt = !usesTls && doubtTls([first('securityProtocol'), first('tls')], bound, advice)
   const logsIn = choices.saslMechanism ?? protocol?.startsWith('SASL') ?? first('mechanism') ?? first('password')
   if (!logsIn) {

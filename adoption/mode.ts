@@ -23,6 +23,14 @@ const fileRecipe = 'See "An app configured only by file" in docs/recipes.md.'
 const isSpring = (settings: Setting[]): boolean =>
   settings.some(({ variable }) => variable?.startsWith('SPRING_KAFKA_'))
 
+/** The preset moves only the clients that Spring Boot itself configures. */
+const springDoubts = ({ setting }: Brokers): string[] =>
+  setting && !/^spring/i.test(setting.name)
+    ? [
+        `${setting.where} is taken to feed spring.kafka.bootstrap-servers. If the app reads it itself, pass --brokers-variable.`,
+      ]
+    : []
+
 function templateOf(handSet: Setting | undefined, choices: Choices, advice: Advice): string | undefined {
   if (choices.instanceIdTemplate || !handSet) return choices.instanceIdTemplate
   const { value = '', where } = handSet
@@ -118,7 +126,10 @@ export function injectionOf(
   advice.found.push(['Mode', mode, why])
   // Spring Boot prefers an argument to any variable.
   const isOverruled = mode === 'Proxy' && (choices.brokersVariable || connection.brokers.setting?.origin === 'flag')
-  if (isSpring(settings) && !isOverruled) return { mode, instanceIdTemplate, env: { preset: 'SpringBoot' } }
+  if (isSpring(settings) && !isOverruled) {
+    if (mode === 'Proxy') advice.doubts.push(...springDoubts(connection.brokers))
+    return { mode, instanceIdTemplate, env: { preset: 'SpringBoot' } }
+  }
 
   const names =
     mode === 'Env'

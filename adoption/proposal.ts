@@ -80,7 +80,7 @@ function groupOf({ settings, namespace = '{namespace}' }: App, { group }: Choice
   const candidates = groupSettings(settings)
   const [first] = candidates
   const value = first?.value?.replaceAll('{namespace}', namespace)
-  if (!first || !value || /[{}$%]/.test(value) || candidates.some((each) => each.value !== first.value)) {
+  if (!first || !value || /[{}]|\$\(|%\w+%/.test(value) || candidates.some((each) => each.value !== first.value)) {
     advice.questions.push(`${whyNoGroup(candidates)} Give the group with --group.`)
     return undefined
   }

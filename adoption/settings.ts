@@ -22,6 +22,10 @@ export interface Settings {
   unread: string[]
 }
 
+/** More than any app has. */
+const mostSettings = 500
+const mostVariables = 5000
+
 /** Spring Boot lets a variable override any property. */
 const springVariableOf = (name: string): string | undefined =>
   name.startsWith('spring.') ? name.toUpperCase().replaceAll('-', '').replaceAll('.', '_') : undefined
@@ -52,7 +56,8 @@ function settingsInVariable(name: string, found: Resolved, environment: Scope): 
   const { value = '' } = found
   const kind = kindOf(name)
   if (kind) {
-    const resolved = value ? resolve(value, environment) : found
+    // No shell reads a variable's value, so $Default, the first group of an Event Hub, is meant as it stands.
+    const resolved = /^\$\w+$/.test(value) || !value ? found : resolve(value, environment)
     return [{ kind, name, origin: 'variable', where: `the variable ${name}`, ...resolved, variable: name }]
   }
   if (namesCredential(name)) return []
@@ -74,7 +79,9 @@ export function settingsOf(container: Container, workload: Workload, sources: So
   ]
   const found = [
     ...settingsFrom(flagsIn([...container.command, ...container.args]), 'flag', 'the argument %', environment),
-    ...[...environment].flatMap(([name, variable]) => settingsInVariable(name, variable, environment)),
+    ...[...environment]
+      .slice(0, mostVariables)
+      .flatMap(([name, variable]) => settingsInVariable(name, variable, environment)),
   ]
   for (const { name, keys } of mountedIn(container, workload, 'configMap')) {
     const files = Object.entries(sources.configMap(name) ?? {}).filter(([key]) => keys?.includes(key) ?? true)
@@ -86,7 +93,10 @@ export function settingsOf(container: Container, workload: Workload, sources: So
   }
   if (!found.some(({ kind }) => kind === 'brokers'))
     unread.push(...mountedIn(container, workload, 'secret').map(({ name }) => `the files of the Secret ${name}`))
-  return { found: found.filter(isMeant), variables: [...environment.values()], unread }
+  if (environment.size > mostVariables) unread.push(`the variables after the first ${mostVariables}`)
+  const meant = found.filter(isMeant)
+  if (meant.length > mostSettings) unread.push(`the settings after the first ${mostSettings}`)
+  return { found: meant.slice(0, mostSettings), variables: [...environment.values()], unread }
 }
 
 const otherPurposes =

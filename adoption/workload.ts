@@ -3,6 +3,9 @@ import { z } from 'zod'
 import { configMapsOf } from '../seats/model/environment.ts'
 import { container } from '../simulator/manifests/schemas.ts'
 
+const mostContainers = 100
+const mostVolumes = 500
+
 const words = z.array(z.coerce.string()).default([])
 const items = z.array(z.object({ key: z.string(), path: z.string() })).optional()
 const source = z.object({ name: z.string().optional(), secretName: z.string().optional(), items }).optional()
@@ -24,10 +27,14 @@ export const workloadSchema = z.object({
             container.extend({
               command: words,
               args: words,
-              volumeMounts: z.array(z.object({ name: z.string() })).default([]),
+              volumeMounts: z
+                .array(z.object({ name: z.string() }))
+                .max(mostVolumes)
+                .default([]),
             }),
           )
-          .min(1),
+          .min(1)
+          .max(mostContainers),
         volumes: z
           .array(
             sources.extend({
@@ -35,6 +42,7 @@ export const workloadSchema = z.object({
               projected: z.object({ sources: z.array(sources).default([]) }).optional(),
             }),
           )
+          .max(mostVolumes)
           .default([]),
       }),
     }),
@@ -51,8 +59,9 @@ export interface Mounted {
 }
 
 export function mountedIn({ volumeMounts }: Container, { spec }: Workload, kind: 'configMap' | 'secret'): Mounted[] {
+  const mounted = new Set(volumeMounts.map(({ name }) => name))
   return spec.template.spec.volumes
-    .filter((volume) => volumeMounts.some(({ name }) => name === volume.name))
+    .filter(({ name }) => mounted.has(name))
     .flatMap((volume) => [volume, ...(volume.projected?.sources ?? [])])
     .flatMap(({ [kind]: found }) =>
       found ? { name: found.secretName ?? found.name ?? '', keys: found.items?.map(({ key }) => key) } : [],

@@ -43,7 +43,8 @@ function wrongType(expected: string, input: unknown, path: Path = []): string {
   if (expected === 'string')
     return `must be text, and YAML reads this as ${shown}: put it in quotes${typeof input === 'number' ? ', or give a duration its unit' : ''}`
   if (expected === 'array') return `must be a list: write [${shown}]`
-  return `must be ${wanted}, not ${shown}${typeof input === 'string' && expected !== 'object' ? ', and has no quotes' : ''}`
+  const isQuoted = /^"(-?[\d.]+|true|false)"$/.test(shown) && ['number', 'int', 'boolean'].includes(expected)
+  return `must be ${wanted}, not ${shown}${isQuoted ? ': remove the quotes' : ''}`
 }
 
 function wording(issue: z.core.$ZodRawIssue): string | undefined {

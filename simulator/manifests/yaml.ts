@@ -94,7 +94,7 @@ class Outline {
   #close(node: Node, { result, kind, input, position, line }: State): void {
     const isCollection = typeof result === 'object' && result !== null
     const earlier = isCollection ? this.#closed.get(result) : undefined
-    const isAlias = kind === null && node.children.length === 0
+    const isAlias = kind === null && result !== null && node.children.length === 0
     if (typeof result === 'string') node.size += Math.floor(result.length / charactersPerNode)
     if (isAlias && isCollection) node.size = earlier?.size ?? Number.POSITIVE_INFINITY
     this.#spend(isAlias ? node.size : 1, isAlias, line + 1)
@@ -151,11 +151,19 @@ function separated(text: string): string {
   })
 }
 
+/** Likely causes of a text that does not parse. */
+const hints: [sign: RegExp, hint: string][] = [
+  [/^```/m, 'Remove the lines with ``` that were copied with it.'],
+  [/:\u00a0|^ *\u00a0/m, 'It has no-break spaces, as text from a web page does. Replace them with plain spaces.'],
+  [/\{\{/, 'If this is a template, pipe in the output of helm template.'],
+]
+
 export function documentsIn(source: Source, budget: Budget): Document[] {
   const outline = new Outline(source, budget)
   try {
     const text = separated(source.text.replace(strayMarks, ''))
-    return loadAll(text, null, { schema, json: true, listener: outline.listen }).map((value) => ({
+    const options = { schema, json: true, listener: outline.listen, maxTotalMergeKeys: mostNodes }
+    return loadAll(text, null, options).map((value) => ({
       value,
       lineOf: (path) => outline.lineOf(value, path) ?? outline.lineOf(value, []),
     }))
@@ -165,8 +173,8 @@ export function documentsIn(source: Source, budget: Budget): Document[] {
     const cause = error.reason.includes('maxDepth')
       ? 'it is nested too deeply'
       : error.reason.replace(/(:| ["!]).*/s, '')
-    const template = source.text.includes('{{') ? ' If this is a template, pipe in the output of helm template.' : ''
-    const message = `this is not valid YAML or JSON: ${cause}.${template}`
+    const hint = hints.find(([sign]) => sign.test(source.text))?.[1] ?? ''
+    const message = `this is not valid YAML or JSON: ${cause}. ${hint}`.trimEnd()
     throw new Refusal({ file: source.file, line: error.mark.line + 1, message })
   }
 }

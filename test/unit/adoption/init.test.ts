@@ -130,6 +130,24 @@ const written: Record<string, Case> = {
     files: { settings: `kafka:\n  brokers:\n  - ${brokers}\n  group_id: orders` },
     steps: ['the app reads kafka.brokers in settings'],
   },
+  'a group may start with a dollar sign': {
+    env: { ...usual, KAFKA_GROUP_ID: '$Default' },
+    spec: { groupId: '$Default' },
+  },
+  "a Spring app's own variable for the brokers is named": {
+    env: { KAFKA_BROKERS: brokers, SPRING_KAFKA_CONSUMER_GROUP_ID: 'orders' },
+    spec: spring,
+    doubts: ['KAFKA_BROKERS is taken to feed spring.kafka.bootstrap-servers'],
+  },
+  'the Secret with the brokers may have their CA too': {
+    env: {
+      ...usual,
+      KAFKA_BOOTSTRAP_SERVERS: fromSecret('access', 'bootstrapServers'),
+      KAFKA_SECURITY_PROTOCOL: 'SSL',
+    },
+    spec: { kafka: { secretName: 'access', tls: {} } },
+    doubts: ['ssl.truststore.crt of the Secret access'],
+  },
   'a switch is no instance id': { env: { ...usual, USE_GROUP_INSTANCE_ID: 'true' } },
   "Spring's file gets the preset": {
     files: { 'application.yml': `spring.kafka:\n  bootstrap-servers: ${brokers}\n  consumer: {group-id: orders}` },

@@ -9,6 +9,7 @@ import { frame } from '../../../protocol/frames.ts'
 import { encodeRequest } from '../../../protocol/messages.ts'
 import { Writer } from '../../../protocol/writer.ts'
 import { cli } from '../../support/cli.ts'
+import { type App, holder, manifestsOf } from '../adoption/manifests.ts'
 import { WireClient } from '../sidecar/wire-client.ts'
 
 const run = (args: string[], input?: string) =>
@@ -23,6 +24,25 @@ test.for([
     exitCode: 1,
     stderr: expect.stringContaining(cause!),
   })
+})
+
+const numbered = (count: number, entry: (index: number) => [string, string]) =>
+  Object.fromEntries(Array.from({ length: count }, (_, index) => entry(index)))
+const envFrom = Array.from({ length: 5000 }, (_, index) => ({ prefix: `P${index}_`, configMapRef: { name: 'c' } }))
+const large = holder(
+  'ConfigMap',
+  'c',
+  numbered(5000, (index) => [`K${index}`, 'v']),
+)
+
+test.for<[string, App, string]>([
+  ['variables that double', { env: numbered(5000, (n) => [`V${n}`, n ? `$(V${n - 1})$(V${n - 1})` : 'x']) }, '--group'],
+  ['thousands of brokers', { env: numbered(5000, (n) => [`K${n}_BROKERS`, `k${n}`]) }, 'after the first 500'],
+  ['references that never close', { env: { KAFKA_BROKERS: '$'.concat('{a:').repeat(250_000) } }, 'not known here'],
+  ['blocks that never close', { files: { 'app.conf': 'a {\n'.repeat(60_000) } }, '--group'],
+  ['a ConfigMap that is used thousands of times', { container: { envFrom }, beside: [large] }, 'used so often'],
+])('init answers %s', async ([, app, answer]) => {
+  expect((await run(['init', '-f', '-'], manifestsOf(app))).stderr).toContain(answer)
 })
 
 test('the coordinator hangs up on millions of entries, and answers once for a group that is named many times', async () => {

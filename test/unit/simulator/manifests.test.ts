@@ -40,7 +40,7 @@ const forms = {
   'unset chart values': text.replace('mode: Proxy', 'mode: Proxy\n  hold:\n  patience: null'),
   'YAML 1.1 booleans and merges': text.replace('mode: Proxy', '<<: {mode: Proxy}\n  suspend: no'),
   'quoted text that goes on in column 0': text.replace('value: orders', 'value: "ord\\\ners"'),
-  'single quotes that go on in column 0': text.replace('mode: Proxy', "mode: Proxy\nstatus:\n  note: 'one\ntwo'"),
+  'single quotes that go on in column 0': `${text}---\nkind: Note\nlines:\n  - text: 'one\ntwo'\n`,
   'JSON objects on one line': JSON.stringify(group) + JSON.stringify(set),
   'a repeated key': text.replace('replicas: 6', 'replicas: 1\n  replicas: 6'),
   'one object twice': documents(group, set, group),
@@ -83,6 +83,9 @@ test.for([
   ['seatkeeper.dev/enabled', 'enabled', /spec.template.metadata.labels: .*Add the label/],
   ['kind: StatefulSet', 'kind: Deployment', /spec.statefulSets\[0\]: .* is a Deployment/],
   ['- kafkajs-consumer', '- other', /no StatefulSet other in the namespace default/],
+  ['replicas: 6', 'replicas: "6"', /spec.replicas: must be a number, not "6": remove the quotes$/],
+  ['apiVersion', '```yaml\napiVersion', /Remove the lines with ```/],
+  ['mode: Proxy', 'mode:\u00a0Proxy', /no-break spaces/],
   ['---\n', '', /two kinds. Put a line with ---/],
   ['replicas: 6', 'replicas: {{ .Values.replicas }}\n  {{- end }}', /helm template/],
 ])('%j written as %j is refused with its place and mend', ([right, wrong, message]) => {
@@ -99,6 +102,7 @@ test('input that is too large, too deep or expands without bound is refused', as
   expect(() => groupsOf(`a0: &a0 [x]\n${levels.join('\n')}`)).toThrow('cannot be expanded')
   expect(() => groupsOf('&a {kind: List, items: [*a, *a]}')).toThrow('in.yaml')
   expect(() => groupsOf('['.repeat(100_000))).toThrow('nested too deeply')
+  expect(() => groupsOf(`a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(1000)}]`)).toThrow('cannot be expanded')
   await expect(read(saved('#'.repeat(9 * 2 ** 20)))).rejects.toThrow('larger than 8 MiB')
   expect(() => ask(objectsWith({ set: { replicas: 2000 } }), { restartTimes: [3_600_000] })).toThrow('too long')
 })
