@@ -16,6 +16,7 @@ const patterns = {
   tls: /kafka\b.*\b(tls|ssl)( enabled?)?$|kafka\b.*\b(use|enable) (tls|ssl)$/,
   assignor: /assign(ment ?strategy|ors?)$|(re)?balance ?strategy$/,
   port: /(kafka|brokers?)\b.*\bport$(?<!host port)/,
+  connectStorage: /(config|status) storage topic$/,
   applicationId: /application ?id$/,
   group: /(consumer ?group( ?(id|name))?|group ?id|(kafka|consumer)\b.*\bgroup( name)?|^group)$/,
   brokers:
@@ -35,9 +36,14 @@ export const wordsOf = (name: string): string =>
       .match(/[a-z][a-z0-9]*/g) ?? []
   ).join(' ')
 
+export const namesCredential = (name: string): boolean =>
+  /\b(pass(word|wd|phrase)?|pwd|secret|token|jaas|credentials?|api ?key)\b/.test(wordsOf(name))
+
+/** A name such as KAFKA_PASSWORD_FOR_BROKER ends like another setting, whose value would be shown. */
 export function kindOf(name: string): SettingKind | undefined {
   const words = name.length > longestName ? '' : wordsOf(name)
-  return (Object.keys(patterns) as SettingKind[]).find((kind) => patterns[kind].test(words))
+  const kind = (Object.keys(patterns) as SettingKind[]).find((each) => patterns[each].test(words))
+  return kind && (kind === 'password' || kind === 'username' || !namesCredential(words)) ? kind : undefined
 }
 
 /** Reads a list as clients take it: with commas or spaces, in brackets, or with Kafka's listener names. */
