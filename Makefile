@@ -53,6 +53,7 @@ demo: $(MODULES)
 bench: $(MODULES)
 	$(BENCH)/sidecar/main.ts
 	$(BENCH)/simulate/main.ts
+	$(BENCH)/large-rollout.ts
 	$(BENCH)/heartbeats.ts
 	$(LAB) run -- sh -ec 'for each in injection disruption/main spares/main operator/main; do $(BENCH)/$$each.ts; done'
 

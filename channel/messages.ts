@@ -5,6 +5,8 @@
  * Sidecars outlive the operator that injected them. So each side passes over types and fields that it does not know.
  */
 
+import { hash } from 'node:crypto'
+
 const slotStates = ['Connected', 'Disconnected', 'Left', 'Fenced'] as const
 
 export interface SlotReport {
@@ -40,8 +42,11 @@ export interface Command {
   free?: string[]
 }
 
+export const topicsDigest = (topics: string[]): string =>
+  hash('sha256', JSON.stringify([...new Set(topics)].sort())).slice(0, 8)
+
 export interface ParkedConsumer {
-  /** A digest of its sorted topics. A pattern that only the broker resolves has none. */
+  /** The digest of its topics. A pattern that only the broker resolves has none. */
   topics?: string
   /** Empty under KIP-848. */
   assignors: string[]

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { ClusterSettings } from '../kafka/cluster-api.ts'
+import { hostsOf } from '../kafka/msk.ts'
+import { mechanisms } from '../seats/model/resource.ts'
 import * as argument from './arguments.ts'
 
 const passwordVariable = 'KAFKA_SASL_PASSWORD'
@@ -18,7 +20,6 @@ export interface BrokerOptions extends argument.TlsOptions {
 }
 
 export function addBrokerOptions(command: Command): void {
-  const mechanisms = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER', 'AWS_MSK_IAM']
   command
     .optionsGroup('To test a broker in a scratch group, with no Kubernetes:')
     .addOption(new Option('--broker <host:port,...>', 'bootstrap servers').conflicts(['all', 'pod']))
@@ -53,7 +54,7 @@ export function settingsFrom(servers: string, options: BrokerOptions): ClusterSe
   const bootstrapServers = servers.split(',').map((server) => server.trim())
   const sasl = saslFrom(options)
   // Whoever runs the command has chosen these addresses, and the credentials are their own.
-  const mskHosts = bootstrapServers.map((server) => server.replace(/:\d+$/, ''))
+  const mskHosts = hostsOf(bootstrapServers)
   return {
     bootstrapServers,
     tls: tlsFrom(options) ?? (sasl?.mechanism === 'AWS_MSK_IAM' ? {} : undefined),

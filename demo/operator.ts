@@ -109,7 +109,7 @@ export class LocalOperator {
       observe: {
         resource,
         group,
-        rivals: () => [],
+        overlapping: () => [],
         workload: async () => workload(),
         watched: workload,
         report: (uid) => sidecars.reportOf(uid),

@@ -29,3 +29,6 @@ export function mskRefusal(
     )
   return tls.ca ? refusal('is sent only where a public CA vouches for the broker. Remove the CA.') : undefined
 }
+
+export const hostsOf = (bootstrapServers: string[]): string[] =>
+  bootstrapServers.flatMap((server) => parseAddress(server)?.host ?? [])

@@ -47,7 +47,7 @@ export function portsOf(
   return {
     observe: {
       resource: (key) => cache.resource(key),
-      rivals: (resource) => cache.rivalsOf(resource),
+      overlapping: (resource) => cache.overlappingWith(resource),
       async group(resource, failing) {
         const connection = await connections.of(resource, failing)
         if ('reason' in connection) return { problem: connection }

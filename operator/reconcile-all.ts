@@ -8,7 +8,7 @@ import { Links } from './kafka-link.ts'
 import type { Term } from './kubernetes/election.ts'
 import { portsOf, type Services } from './ports.ts'
 
-/** Passes that fall on the same tick share their Kafka requests. */
+/** Reconciles that fall on the same tick share their Kafka requests. */
 const tickMs = 100
 
 /** Puts each key on its own ticks of the period, so that many groups are neither one burst nor all apart. */
@@ -31,7 +31,7 @@ export function reconcileAll(services: Services, term: Term): void {
       return periodMs === undefined ? undefined : delayToTick(key, periodMs, Date.now())
     },
     (key, error) => {
-      if (term.holds()) log.error({ err: error, key }, 'A pass failed and will be repeated')
+      if (term.holds()) log.error({ err: error, key }, 'A reconcile failed and will be repeated')
     },
     pauseAfter,
   )

@@ -26,7 +26,7 @@ export class Controller {
     return reconciler.reconcile(stored)
   }
 
-  /** A sidecar of this key has reported. A seat that it has let go of is passed on without waiting for a pass. */
+  /** A sidecar of this key has reported. A seat that it has let go of is passed on without waiting for a reconcile. */
   reported(key: string): void {
     this.#reconcilers.get(key)?.dispatcher.relay()
   }

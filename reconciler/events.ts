@@ -26,7 +26,7 @@ export class EventRecorder {
     this.#ports = ports
   }
 
-  /** Call it on every pass, so that what waits is sent. */
+  /** Call it on every reconcile, so that what waits is sent. */
   record(resource: Resource, notices: Notice[]): void {
     for (const notice of notices) {
       const budget = this.#budgets.get(notice.reason) ?? { tokens: burst, refilledAt: this.#ports.clock.elapsed() }

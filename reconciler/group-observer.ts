@@ -35,7 +35,7 @@ export class GroupObserver {
 
   async #retry(resource: Resource, outage: Outage): Promise<void> {
     outage.retrying = true
-    // An error that is not Kafka's ends the outage too, so that the next pass meets it and reports it.
+    // An error that is not Kafka's ends the outage too, so that the next reconcile meets it and reports it.
     const view = await this.#ports.observe.group(resource, true).catch(() => undefined)
     outage.retrying = false
     if (view && !view.kafka) outage.problem = view.problem

@@ -31,7 +31,7 @@ interface Basis {
 }
 
 /**
- * Heartbeats for the members that the plan holds, on a timer that waits for no call. While passes are stuck or cannot
+ * Heartbeats for the members that the plan holds, on a timer that waits for no call. While reconciles are stuck or cannot
  * observe the group, it plans the holds itself from the last observation and the watched pods. That is safe on old
  * news, because Kafka refuses a heartbeat whose member or generation has passed.
  */
@@ -42,7 +42,7 @@ export class Holds {
   readonly #ports: Ports
   #holds = new Map<string, Hold>()
   #basis?: Basis
-  /** Since when no pass has succeeded, if one has been tried. */
+  /** Since when no reconcile has succeeded, if one has been tried. */
   #stalledSince?: number
   #cancelTick?: () => void
   #stopped = false
@@ -60,12 +60,12 @@ export class Holds {
     return accepted
   }
 
-  passBegan(): void {
+  reconcileBegan(): void {
     this.#stalledSince ??= this.#ports.clock.elapsed()
     this.#schedule()
   }
 
-  passSucceeded(): void {
+  reconcileSucceeded(): void {
     this.#stalledSince = undefined
     this.#schedule()
   }
@@ -137,7 +137,7 @@ export class Holds {
       basis.planned = plan({ ...basis.world, ...watched, resource, now: clock.now() })
       this.#adopt(basis.planned)
     } catch {
-      // The pass meets the same fault and reports it. Thrown from a timer, it would end the process.
+      // The reconcile meets the same fault and reports it. Thrown from a timer, it would end the process.
     }
   }
 

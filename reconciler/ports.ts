@@ -38,7 +38,7 @@ export type Event = Notice & { count: number }
 /** Whatever comes from Kubernetes here may be stale. What returns no promise is in memory. */
 export interface Observe {
   resource(key: string): StoredResource | undefined
-  rivals(resource: Resource): Resource[]
+  overlapping(resource: Resource): Resource[]
   /** `failing` says that the last try failed, so that the credentials are read again. */
   group(resource: Resource, failing: boolean): Promise<GroupView>
   workload(resource: Resource): Promise<Workload>
@@ -70,7 +70,7 @@ export interface Store {
   status(resource: Resource, status: Status, version: string): Promise<string | undefined>
   /** Nothing waits for an Event, and one that cannot be written is lost. */
   event(resource: Resource, event: Event): void
-  /** For logs and metrics. The resource has the status from before the pass. */
+  /** For logs and metrics. The resource has the status from before the reconcile. */
   record(resource: Resource, outcome: { status: Status; notices: Notice[] }, done: Action[]): void
   /** The group's lag, if it is known. */
   lag?(resource: Resource, records: number | undefined): void
@@ -88,6 +88,6 @@ export interface Ports {
   clusterName: string
   /** Whether this replica still holds the Lease. It is asked just before each write. */
   leads(): boolean
-  /** Queues a pass. */
+  /** Queues a reconcile. */
   requeue(key: string): void
 }

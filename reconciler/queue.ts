@@ -16,10 +16,10 @@ interface Item {
 }
 
 const backoff = { firstMs: 250, longestMs: 5000 }
-/** A burst of changes to one key makes one pass. */
+/** A burst of changes to one key makes one reconcile. */
 const settleMs = 20
 
-/** Runs each key on its own, one pass at a time. Keys never wait for each other, so a dead broker delays only its own. */
+/** Runs each key on its own, one reconcile at a time. Keys never wait for each other, so a dead broker delays only its own. */
 export class Queue {
   readonly #items = new Map<string, Item>()
   readonly #clock: Clock

@@ -15,7 +15,7 @@ import { StatusWriter } from './status-writer.ts'
 /** How soon an action that got no answer is planned again. */
 const retryMs = 500
 
-/** Keeps the seats of one ConsumerGroup, one pass at a time. */
+/** Keeps the seats of one ConsumerGroup, one reconcile at a time. */
 export class Reconciler {
   readonly uid: string
   readonly dispatcher: Dispatcher
@@ -39,11 +39,11 @@ export class Reconciler {
     this.#events = new EventRecorder(ports)
   }
 
-  /** Returns in how many milliseconds to pass again. */
+  /** Returns in how many milliseconds to reconcile again. */
   async reconcile(stored: StoredResource): Promise<number> {
     const { observe, plan, clock, clusterName } = this.#ports
     let resource: StoredResource = { ...stored, status: this.#status.latest }
-    this.#holds.passBegan()
+    this.#holds.reconcileBegan()
 
     // Observe the group first, so that the pods are the fresher of the two.
     const previousLookAt = this.#group.observedAt
@@ -58,7 +58,7 @@ export class Reconciler {
       unchangedForMs: this.#status.unchangedForMs,
       clusterName,
       resource,
-      rivals: observe.rivals(resource),
+      overlapping: observe.overlapping(resource),
       kafka,
       problem: problem ?? this.#performer.problem ?? this.#holds.problem,
       progress: this.#offsets.progress,
@@ -72,7 +72,7 @@ export class Reconciler {
     if (client) this.#holds.follow(draft, world, client)
     const planned = await this.#confirm(draft, world)
 
-    // Perform. What failed is left out of the status, so the next pass plans it again.
+    // Perform. What failed is left out of the status, so the next reconcile plans it again.
     if (!this.#ports.leads()) return planned.wakeInMs
     const { done, error } = await this.#performer.perform(planned.actions, world, client)
 
@@ -83,7 +83,7 @@ export class Reconciler {
     if (this.#status.hasStoredCommands) this.dispatcher.send(planned.orders ?? [])
 
     if (error) throw error
-    if (client) this.#holds.passSucceeded()
+    if (client) this.#holds.reconcileSucceeded()
     const unanswered = this.#performer.problem?.reason === 'BrokerUnreachable'
     return followUpMs(done) ?? (unanswered ? Math.min(retryMs, planned.wakeInMs) : planned.wakeInMs)
   }

@@ -3,7 +3,7 @@ import type { Clock, Confirm, GroupClient, Observe, Perform, Ports, Store, Workl
 import { problemOf } from '../reconciler/problem.ts'
 import { Queue } from '../reconciler/queue.ts'
 import { injectionFor } from '../seats/admission/injection.ts'
-import { areRivals, claimantsOf } from '../seats/model/claims.ts'
+import { claimantsOf, overlap } from '../seats/model/claims.ts'
 import type { Place } from '../seats/model/identity.ts'
 import type { Report } from '../seats/model/report.ts'
 import type { Status } from '../seats/model/status.ts'
@@ -70,7 +70,7 @@ export class Operator {
     return this.#term !== undefined
   }
 
-  /** Asks for a pass over every resource, at the latest after the given time. */
+  /** Asks for a reconcile of every resource, at the latest after the given time. */
   wake(inMs?: number): void {
     for (const name of this.cache.resources.keys()) this.requeue(name, inMs)
   }
@@ -145,7 +145,7 @@ export class Operator {
       this.#workloadOf([...this.cache.statefulSets.values()], [...this.cache.pods.values()])
     return {
       resource: (key) => this.cache.resources.get(nameOf(key)),
-      rivals: (resource) => [...this.cache.resources.values()].filter((other) => areRivals(resource, other)),
+      overlapping: (resource) => [...this.cache.resources.values()].filter((other) => overlap(resource, other)),
       group: () =>
         this.toKafka(() => ({ kafka: this.stage.broker.observe(), client })).catch((error) => ({
           problem: problemOf(error),

@@ -6,7 +6,7 @@ import type { Api } from '../../kubernetes/api.ts'
 import { keyOf, type Plural, pathOf } from '../../kubernetes/paths.ts'
 import { Mirror } from '../../reconciler/mirror.ts'
 import type { StoredResource } from '../../reconciler/ports.ts'
-import { areRivals } from '../../seats/model/claims.ts'
+import { overlap } from '../../seats/model/claims.ts'
 import { basesOf, placeOf } from '../../seats/model/identity.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import { enabledLabel } from '../../seats/model/workload.ts'
@@ -125,8 +125,8 @@ export class Cache {
     return this.#resources.find(setKey(namespace, statefulSet))
   }
 
-  rivalsOf(resource: Resource): Resource[] {
-    return this.#resources.find(...claimKeys(resource)).filter((other) => areRivals(resource, other))
+  overlappingWith(resource: Resource): Resource[] {
+    return this.#resources.find(...claimKeys(resource)).filter((other) => overlap(resource, other))
   }
 
   /** Those named, and their lookalikes. */

@@ -50,7 +50,7 @@ export class Exits {
     this.#api = api
   }
 
-  /** Asks in the background, so that no pass waits for a kubelet. */
+  /** Asks in the background, so that no reconcile waits for a kubelet. */
   ask(namespace: string, pod: Pod, container: Container): void {
     const now = Date.now()
     for (const [key, { askedAt }] of this.#questions) if (now - askedAt > forgetAfterMs) this.#questions.delete(key)

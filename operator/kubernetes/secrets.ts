@@ -1,6 +1,6 @@
 import type { V1Secret } from '@kubernetes/client-node'
 import type { Destinations } from '../../kafka/cluster-api.ts'
-import { mskRefusal } from '../../kafka/msk.ts'
+import { hostsOf, mskRefusal } from '../../kafka/msk.ts'
 import { type Api, failedWith } from '../../kubernetes/api.ts'
 import { pathOf } from '../../kubernetes/paths.ts'
 import { problemOf } from '../../reconciler/problem.ts'
@@ -58,9 +58,7 @@ export class Connections {
   #misdirection(connection: Connection): Problem | undefined {
     if (connection.sasl?.mechanism !== 'AWS_MSK_IAM') return undefined
     const settings = { ...settingsOf(connection), destinations: this.#destinations }
-    const [refusal] = connection.bootstrapServers.flatMap(
-      (server) => mskRefusal(server.replace(/:\d+$/, ''), settings) ?? [],
-    )
+    const [refusal] = hostsOf(connection.bootstrapServers).flatMap((host) => mskRefusal(host, settings) ?? [])
     return refusal && problemOf(refusal)
   }
 }

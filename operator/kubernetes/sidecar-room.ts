@@ -32,7 +32,7 @@ export class SidecarRoom {
   }
 
   /** The same pods. Each that lacks its sidecar says why replacing it would not help, if it would not. */
-  async explain(pods: PodView[], resource: Resource, rivals: Resource[]): Promise<Pod[]> {
+  async explain(pods: PodView[], resource: Resource, overlapping: Resource[]): Promise<Pod[]> {
     const { namespace, spec } = resource
     if (spec.mode !== 'Proxy' || !pods.some(({ uninjectedSpec }) => uninjectedSpec)) return pods
     const lists = await Promise.all([
@@ -48,7 +48,7 @@ export class SidecarRoom {
             "The namespace's LimitRanges and ResourceQuotas could not be listed. Give the operator the chart's RBAC rules.",
         }
       const [limitRanges, quotas] = lists
-      const own = sidecarSpecOf(claimantsOf(namespace, setNameOf(pod.name), [resource, ...rivals]))
+      const own = sidecarSpecOf(claimantsOf(namespace, setNameOf(pod.name), [resource, ...overlapping]))
       const fitting = { own, chartResources: this.#chartResources, limitRanges }
       return { ...pod, sidecarObstacle: replacementObstacle(pod.uninjectedSpec, fitting, quotas) }
     })

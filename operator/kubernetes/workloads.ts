@@ -56,7 +56,7 @@ export class Workloads {
     const { namespace, spec, status } = resource
     const names = setNamesOf(resource)
     const { statefulSets, pods: watched } = this.watched(resource, names)
-    const labelled = await this.#room.explain(watched, resource, this.#cache.rivalsOf(resource))
+    const labelled = await this.#room.explain(watched, resource, this.#cache.overlappingWith(resource))
     const adopting = status?.seats.some(({ state, uninjected }) => state === 'Unmanaged' || uninjected) ?? true
     const incomplete = statefulSets.filter((set) => {
       const cached = labelled.filter((pod) => setNameOf(pod.name) === set.name).length

@@ -45,7 +45,7 @@ export function admitter({ api, cache, connections, clusterName, sidecar, room }
     // A ConsumerGroup applied just before its StatefulSet may not be in the cache yet.
     const candidates = cached.length > 0 ? cached : await lists.get(namespace, listMaxAgeMs, list)
     const naming = candidates.filter(({ spec }) => spec.statefulSets.includes(statefulSet))
-    const all = [...naming.flatMap((resource) => cache.rivalsOf(resource)), ...naming]
+    const all = [...naming.flatMap((resource) => cache.overlappingWith(resource)), ...naming]
     return claimantsOf(namespace, statefulSet, [...new Map(all.map((resource) => [resource.uid, resource])).values()])
   }
 

@@ -1,6 +1,7 @@
 // Which pod should hold each seat. The table "Who gets a seat" in docs/spares.md.
+
+import { topicsDigest } from '../../channel/messages.ts'
 import type { Observed } from '../model/context.ts'
-import { digest } from '../model/digest.ts'
 import { setNameOf } from '../model/identity.ts'
 import { type ParkedConsumer, type SlotReport, slotsIn } from '../model/report.ts'
 import type { StatefulSet } from '../model/workload.ts'
@@ -34,7 +35,7 @@ function fits(parked: ParkedConsumer[], { members }: Seat, { kafka }: Observed):
     kafka.protocol === 'Consumer' ? assignors.length === 0 : assignors.includes(kafka.assignor ?? assignors[0] ?? '')
   const left = parked.filter(speaks)
   return members.every(({ topics }) => {
-    const wanted = topics.length > 0 ? digest([...new Set(topics)].sort()) : undefined
+    const wanted = topics.length > 0 ? topicsDigest(topics) : undefined
     const at = left.findIndex((each) => !wanted || !each.topics || each.topics === wanted)
     return at >= 0 && left.splice(at, 1).length > 0
   })

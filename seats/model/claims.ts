@@ -8,7 +8,7 @@ const sharedSet = (a: Resource, b: Resource): string | undefined =>
   a.namespace === b.namespace ? a.spec.statefulSets.find((name) => b.spec.statefulSets.includes(name)) : undefined
 
 /** Whether two resources could be in each other's way. */
-export const areRivals = (a: Resource, b: Resource): boolean =>
+export const overlap = (a: Resource, b: Resource): boolean =>
   a.uid !== b.uid && (a.spec.groupId === b.spec.groupId || sharedSet(a, b) !== undefined)
 
 function onOneCluster(a: Resource, b: Resource): boolean {
@@ -46,8 +46,8 @@ function clash(younger: Resource, older: Resource): string | undefined {
 }
 
 /** Why this resource must stand back, if it must. The older wins, unless it has itself lost. */
-export function conflictOf(resource: Resource, rivals: Resource[]): string | undefined {
-  const elders = rivals.filter((rival) => byAge(rival, resource) < 0).sort(byAge)
+export function conflictOf(resource: Resource, overlapping: Resource[]): string | undefined {
+  const elders = overlapping.filter((other) => byAge(other, resource) < 0).sort(byAge)
   const winners: Resource[] = []
   for (const elder of elders) if (!winners.some((winner) => clash(elder, winner))) winners.push(elder)
   return winners.map((winner) => clash(resource, winner)).find((message) => message !== undefined)
@@ -61,7 +61,7 @@ export function claimantsOf(namespace: string, statefulSet: string, all: Resourc
       (resource) =>
         !conflictOf(
           resource,
-          all.filter((other) => areRivals(resource, other)),
+          all.filter((other) => overlap(resource, other)),
         ),
     )
     .sort(byAge)

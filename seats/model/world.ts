@@ -60,7 +60,7 @@ export interface World {
   clusterName: string
   resource: Resource
   /** Other ConsumerGroups with the same group id or one of the same StatefulSets. */
-  rivals: Resource[]
+  overlapping: Resource[]
   /** Those that the spec or a seat names, and any other in the namespace whose pods' ids could be taken for theirs. */
   statefulSets: StatefulSet[]
   /** Names in the spec that belong to a Deployment. */

@@ -12,7 +12,7 @@ const subscriptionsOf = ({ members }: Seat): string[][] =>
 
 const recordOfRun = ({ before, lastRun }: Seat): Seat['before'] => (before?.run === lastRun ? before : undefined)
 
-/** The topics of the first Spring listener that this process was seen to run. A rival takes only the lowest ids. */
+/** The topics of the first Spring listener that this process was seen to run. A later one takes only the lowest ids. */
 export function listenerTopicsOf(seat: Seat, { resource: { spec } }: Observed): string[] | undefined {
   if (spec.mode !== 'Env' || spec.env.preset !== 'SpringBoot') return undefined
   return recordOfRun(seat)?.listenerTopics ?? subscriptionsOf(seat).at(-1)?.slice(0, keptTopics)

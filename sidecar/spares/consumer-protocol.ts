@@ -1,12 +1,13 @@
 // A KIP-848 consumer that is parked or letting go. One that has its seat is passed on to the rules for members.
 import { randomUUID } from 'node:crypto'
+import { topicsDigest } from '../../channel/messages.ts'
 import type { RequestOf } from '../../protocol/api.ts'
 import type { consumerGroupHeartbeat } from '../../protocol/apis/index.ts'
 import { ErrorCode } from '../../protocol/error-codes.ts'
 import { asStranger, consumerHeartbeat, Epoch } from '../groups/consumer-heartbeat.ts'
 import { type Call, notYet, type Rule, type Verdict } from '../groups/interceptor.ts'
 import type { Departure } from './departure.ts'
-import { digestOf, type Parked, probe, probeMs } from './parking.ts'
+import { type Parked, probe, probeMs } from './parking.ts'
 import { shielded } from './shield.ts'
 
 type Beat = typeof consumerGroupHeartbeat
@@ -43,7 +44,7 @@ async function beatAsMember(call: Call<Beat>): Promise<Verdict<Beat>> {
 }
 
 function profileOf(join: Request): Parked {
-  const topics = join.subscribedTopicRegex ? undefined : digestOf(join.subscribedTopicNames ?? [])
+  const topics = join.subscribedTopicRegex ? undefined : topicsDigest(join.subscribedTopicNames ?? [])
   return { topics, assignors: [], armed: true, join }
 }
 

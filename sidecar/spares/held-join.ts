@@ -1,10 +1,11 @@
+import { topicsDigest } from '../../channel/messages.ts'
 import type { ResponseInput } from '../../protocol/api.ts'
 import type { joinGroup } from '../../protocol/apis/index.ts'
 import { ErrorCode } from '../../protocol/error-codes.ts'
 import { type Call, notYet, type Rule, type Verdict } from '../groups/interceptor.ts'
 import { subscriptionOf } from '../groups/subscriptions.ts'
 import { isKafkajs } from './departure.ts'
-import { digestOf, parkedId, probe, probeMs } from './parking.ts'
+import { parkedId, probe, probeMs } from './parking.ts'
 
 type Join = typeof joinGroup
 
@@ -89,7 +90,7 @@ class HeldJoin {
     const over = this.#over || !link.open || group.pod.terminating || first === 'Over'
     const assignors = body.protocols.map(({ name }) => name)
     standby.parking.park(link, {
-      topics: digestOf(subscriptionOf(body).topics),
+      topics: topicsDigest(subscriptionOf(body).topics),
       assignors,
       armed: !over && !this.#closing && first !== 'Closing',
     })

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto'
 import type { ParkedConsumer } from '../../channel/messages.ts'
 import type { RequestOf } from '../../protocol/api.ts'
 import { type consumerGroupHeartbeat, heartbeat } from '../../protocol/apis/index.ts'
@@ -7,10 +6,6 @@ import type { Link } from '../relay/link.ts'
 
 /** The member id of every parked classic consumer. The broker never sees a join with it. */
 export const parkedId = 'seatkeeper-parked'
-
-/** As the operator digests a member's topics. */
-export const digestOf = (topics: string[]): string =>
-  hash('sha256', JSON.stringify([...new Set(topics)].sort())).slice(0, 8)
 
 export interface Parked extends ParkedConsumer {
   /** Under KIP-848: the request that it would join with. Later heartbeats leave out what has not changed. */

@@ -1,5 +1,5 @@
 import { variableNames } from '../../seats/admission/variables.ts'
-import { areRivals, conflictOf } from '../../seats/model/claims.ts'
+import { conflictOf, overlap } from '../../seats/model/claims.ts'
 import { type Template, templateOf } from '../../seats/model/client-settings.ts'
 import type { Resource } from '../../seats/model/resource.ts'
 import { mostSeats } from '../../seats/model/resource.ts'
@@ -109,8 +109,8 @@ export function groupsIn(inventory: Inventory, input: string): Group[] {
   const declared = inventory.groups.flatMap((manifest, index) => declare(manifest, index, inventory, faults))
   const groups = declared.flatMap((group): Group[] => {
     const { manifest, resource } = group
-    const rivals = declared.map((other) => other.resource).filter((other) => areRivals(resource, other))
-    const conflict = conflictOf(resource, rivals)
+    const overlapping = declared.map((other) => other.resource).filter((other) => overlap(resource, other))
+    const conflict = conflictOf(resource, overlapping)
     if (conflict) faults.push(faultAt(manifest, ['spec'], conflict))
     const workloads = resource.spec.statefulSets.flatMap((name) => workloadFor(group, name, inventory, faults))
     if (workloads.reduce((sum, { set }) => sum + set.replicas, 0) > mostSeats)

@@ -86,7 +86,7 @@ test.concurrent('a client that leaves on close and a second process on one id ar
   const [traffic, turnstile] = await Promise.all([scenario.produce(), openTurnstile(scenario)])
   const spec = { ...pinned('5m'), instanceIdTemplate: '{pod}' }
   const app = await scenario.deploy('kafkajs', { spec, env: leavingOnClose(scenario, 'app-1') })
-  // Only app-1 is ever restarted, and its next process is mended.
+  // Only app-1 is ever restarted, and its next process is fixed.
   await app.patch({ updateStrategy: { type: 'OnDelete', rollingUpdate: null } })
   await app.setVariables(turnstile.env)
   await until('the new template', () => app.statefulSet.status.observedGeneration === 3)

@@ -36,7 +36,7 @@ test.concurrent('Spring Boot keeps both seats of each pod with no code for it', 
   await traffic.audit()
 })
 
-test.concurrent("Spring Boot's two traps in Env mode are reported with their mends", async ({ scenario, expect }) => {
+test.concurrent("Spring Boot's two traps in Env mode are reported with their fixes", async ({ scenario, expect }) => {
   const [topic, undeclared] = [`${scenario.topic}-trap`, `${scenario.groupId}-undeclared`]
   await scenario.kafka.createTopic(topic)
   const path = 'dev/seatkeeper/example/Traps.class'

@@ -46,7 +46,7 @@ test.concurrent.for(['kafkajs', 'java'])(
     expect(app.condition()).toMatchObject({
       status: 'False',
       reason: 'ReplacementBlocked',
-      message: expect.stringMatching(/^app-1 \(CrashLoopBackOff\) cannot/),
+      message: expect.stringMatching(/^app-1 \(CrashLoopBackOff: app exited with code \d+\) cannot/),
     })
     await traffic.audit()
     turnstile.open('app-1')

@@ -36,7 +36,7 @@ test.concurrent('ids that fewer threads, a new template, moved ordinals or a dyn
   await app.configure({ env: { bootstrapServers: 'UNREAD' }, readinessGate: { deadline: '12s' } })
   await app.replace([1])
   await untilTold(scenario, 'SeatReleased', /of app-1.*(LeftBehind|RebalanceWaiting)/)
-  expect((await app.untilDiagnosed('NotStatic')).message).toContain('connect to UNREAD')
+  expect((await app.untilDiagnosed('NotStatic')).message).toContain('whose address is in UNREAD')
   await untilTold(scenario, 'GateOpened', /app-1.*readinessGate\.deadline/)
   await traffic.audit()
   expect(await group.instanceIds()).toEqual([])

@@ -2,7 +2,7 @@ import { ENABLED, eitherExample, instanceIdOf, kube, test, until } from './harne
 
 const isRunning = (pod: any) => pod?.status.containerStatuses?.[0].state.running
 
-test.concurrent('an app in Env mode that ignores the variables is not Ready, until the mend that it is told', async ({
+test.concurrent('an app in Env mode that ignores the variables is not Ready, until the fix that it is told', async ({
   scenario,
   expect,
 }) => {
@@ -41,7 +41,7 @@ test.concurrent.for(eitherExample('java'))(
   },
 )
 
-test.concurrent('a missing StatefulSet and then a missing label are named, and pass once mended', async ({
+test.concurrent('a missing StatefulSet and then a missing label are named, and pass once fixed', async ({
   scenario,
   expect,
 }) => {

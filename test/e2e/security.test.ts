@@ -171,7 +171,7 @@ test.concurrent('a KafkaUser certificate serves operator and sidecar, and it and
   await expectNoCredentialShown(scenario)
 })
 
-test.concurrent('each fault has its own condition, which clears when the Secret or the ACL is mended', async ({
+test.concurrent('each fault has its own condition, which clears when the Secret or the ACL is fixed', async ({
   openScenario,
 }) => {
   const scenario = await openScenario({ kafka })

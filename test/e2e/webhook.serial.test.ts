@@ -1,7 +1,7 @@
 import { untilWebhookAnswers } from '../lab/lab.ts'
 import { call, instanceIdOf, kube, pathOf, RELEASE, ref, test, until } from './harness/index.ts'
 
-/** Sends the API server to a port on which nothing listens. Returns the function that mends it. */
+/** Sends the API server to a port on which nothing listens. Returns the function that fixes it. */
 async function misdirectWebhook() {
   const configuration = ref('MutatingWebhookConfiguration', undefined, RELEASE)
   const { port } = (await kube.get(configuration)).webhooks[0].clientConfig.service

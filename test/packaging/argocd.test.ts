@@ -14,7 +14,7 @@ test.each([
   ['Stalled', 'LabelMissing', 'Healthy'],
   ['Stalled', 'ContainerMissing', 'Healthy'],
 ])('%s with the reason %s is %s in Argo CD, with its message', async (holding, reason, status) => {
-  const message = 'Cause, and "mend".'
+  const message = 'Cause, and "fix".'
   expect(await argoHealth(object({ conditions: conditions(holding, reason, message) }))).toEqual({ status, message })
 })
 

@@ -110,10 +110,10 @@ export const disturbances: Record<string, Disturbance> = {
     return () => history.configure({ suspend: false })
   },
   /** A second ConsumerGroup for the same group. Either it goes again, or the first does and it takes over. */
-  rival(history) {
+  duplicate(history) {
     const { api } = history.stage
     if (api.objects.resources.size > 1) return
-    const name = `rival-${api.version}`
+    const name = `duplicate-${api.version}`
     history.create(name, { ...history.spec, suspend: false })
     return () => {
       const loser = history.dice.chance(0.5) ? name : history.name

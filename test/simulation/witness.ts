@@ -132,15 +132,15 @@ export class Witness {
     history.expect(heldMs <= parseDuration(history.spec.hold.max) + 500, 'No hold outlasts hold.max', () => memberId)
   }
 
-  #planned({ resource, kafka, rivals }, planned) {
+  #planned({ resource, kafka, overlapping }, planned) {
     const history = this.#history
     const { status, wakeInMs, actions, hold } = planned
     history.expect(wakeInMs > 0 && wakeInMs <= 5000, 'The planner looks again within 5 s')
     this.#observed = kafka ?? this.#observed
-    const outranked = rivals.some(({ createdAt }) => createdAt < resource.createdAt)
+    const outranked = overlapping.some(({ createdAt }) => createdAt < resource.createdAt)
     if (resource.spec.suspend || outranked) {
       const idle = actions.every(({ type }) => type === 'openGate') && !hold?.members.length
-      history.expect(idle, `A ${outranked ? 'younger rival' : 'suspended resource'} acts on nothing`)
+      history.expect(idle, `A ${outranked ? 'younger duplicate' : 'suspended resource'} acts on nothing`)
     }
     if (!kafka) {
       const ready = status.conditions.find(({ type }) => type === 'Ready')

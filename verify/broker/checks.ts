@@ -124,6 +124,6 @@ async function newTimeout(trial: Trial, witness: ScratchMember): Promise<CheckRe
   await attended(witness, second.enter())
   if ((await lifetimeOf(second, witness, trial)) !== undefined)
     return passed('timeout', "A restarted member's new timeout took effect.")
-  const detail = 'A restarted member keeps its first timeout, so sizing has no effect. Kafka 3.3.2 mends that.'
+  const detail = 'A restarted member keeps its first timeout, so sizing has no effect. Kafka 3.3.2 fixes that.'
   return { check: 'timeout', result: 'unsupported', detail }
 }

@@ -58,12 +58,12 @@ export function groupsInTemplates({ spec }: Resource, templates: Template[]): st
 
 /** The groups that these pods, which have no member, are seen in. Failing that, those that their template names. */
 export function otherGroupsOf(seats: Seat[], world: Observed): string[] {
-  const { kafka, reports, resource, rivals, templates = [] } = world
+  const { kafka, reports, resource, overlapping, templates = [] } = world
   const seen = seats.flatMap(({ pod }) => [
     ...(reports.get(pod?.uid ?? '')?.otherGroups ?? []),
     ...(kafka.groupsByBaseId?.get(pod?.instanceId ?? '') ?? []),
   ])
-  const declared = [resource, ...rivals].map(({ spec }) => spec.groupId)
+  const declared = [resource, ...overlapping].map(({ spec }) => spec.groupId)
   // An app whose other pods have joined this group simply has several.
   const others = kafka.members.length === 0 ? seen : []
   const groups = [...others, ...groupsInTemplates(resource, templates)].filter((group) => !declared.includes(group))

@@ -156,8 +156,8 @@ function clientFindings(seats: Recorded[], { resource }: Observed): Finding[] {
   ]
 }
 
-function undeclaredGroups(seats: Recorded[], { kafka, resource, rivals }: Observed): string[] {
-  const declared = [resource, ...rivals].map(({ spec }) => spec.groupId)
+function undeclaredGroups(seats: Recorded[], { kafka, resource, overlapping }: Observed): string[] {
+  const declared = [resource, ...overlapping].map(({ spec }) => spec.groupId)
   const joined = seats.filter(({ seat }) => seat.members.length > 0)
   const groups = joined.flatMap(({ seat }) => kafka.groupsByBaseId?.get(seat.pod?.instanceId ?? '') ?? [])
   return [...new Set(groups)].filter((group) => !declared.includes(group)).sort()

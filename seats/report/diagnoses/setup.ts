@@ -99,7 +99,7 @@ export const setupFindings = (world: World): Finding[] => [
 
 /** Why this resource must act on nothing, if it must. */
 export function refusalOf(world: World): Finding | undefined {
-  const conflict = conflictOf(world.resource, world.rivals)
+  const conflict = conflictOf(world.resource, world.overlapping)
   if (conflict) return { reason: 'Conflict', severity: 'Stalled', message: conflict }
   const pods = namedSets(world).reduce((sum, { replicas }) => sum + replicas, 0)
   if (pods <= mostSeats && (world.kafka?.members.length ?? 0) <= mostMembers) return undefined

@@ -8,12 +8,15 @@ import { forwardPort } from '../../e2e/harness/port-forward.ts'
 import { until } from '../../e2e/harness/until.ts'
 import { percentile, REPEATS, save, shown, spreads } from '../results.ts'
 import { startBroker } from './broker.ts'
+import { timeCommands } from './commands.ts'
 import { addGroup, addNamespace, PODS, timeReleases } from './fleet.ts'
 
 const SIZES = (process.env.SIZES ?? '0,100,1000').split(',').map(Number)
 const GROUPS_PER_NAMESPACE = 50
 const SAMPLES = 100
-const WINDOW_SECONDS = 15
+const WINDOW_SECONDS = 30
+/** A group is polled less often once it has not changed for a minute. */
+const SETTLE_SECONDS = 65
 const WRITTEN =
   /^apiserver_request_total\{.*resource="(consumergroups|events|pods|secrets|mutatingwebhookconfigurations)".*verb="(POST|PUT|PATCH|APPLY|DELETE)"/
 
@@ -109,7 +112,7 @@ async function growTo(size: number) {
   }
   const ready = new RegExp(`^seatkeeper_group_condition\\{namespace="${run}-.*condition="Ready"`)
   await until('every group to be Ready', async () => total(await scrape(), ready) === size, { intervalMs: 5000 })
-  await sleep(WINDOW_SECONDS * 1000)
+  await sleep((size > 0 ? SETTLE_SECONDS : 5) * 1000)
 }
 
 await addNamespace(run)
@@ -117,7 +120,7 @@ const sizes = {}
 for (const size of SIZES) {
   await growTo(size)
   const repeats: any[] = []
-  for (let repeat = 0; repeat < REPEATS; repeat++) repeats.push(await atRest())
+  for (let repeat = 0; repeat < REPEATS; repeat++) repeats.push({ ...(await atRest()), ...(await timeCommands()) })
   if (size === SIZES[0] || size === SIZES.at(-1))
     for (const figures of repeats) Object.assign(figures, await latencies())
   sizes[size] = spreads(repeats)

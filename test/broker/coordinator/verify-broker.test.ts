@@ -36,10 +36,10 @@ test.concurrent.for([
   ['--sasl-username=app', 'set KAFKA_SASL_PASSWORD'],
   ['--tls-cert=cert.pem', 'together'],
   ['payments', 'not both'],
-])('%s is refused with its fix', async ([argument, mend], { expect }) => {
+])('%s is refused with its fix', async ([argument, fix], { expect }) => {
   const server = await serve({ settings })
   const { exitCode, stderr } = await verify(`--broker=127.0.0.1:${server.port}`, argument!).finally(server.close)
-  expect([exitCode, stderr]).toEqual([1, expect.stringContaining(mend!)])
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining(fix!)])
 })
 
 function verifySecure(listener: string, args: string[], password = '') {

@@ -133,7 +133,7 @@ describe.concurrent('secure brokers', () => {
     ['a private CA that was not given', 'TLS', ['--tls'], '127.0.0.1', "Give the brokers' CA"],
     ['a name that is not in the certificate', 'TLS', [trust], 'localhost', 'Use a name that is in'],
     ['plain text to a TLS listener', 'TLS', [], '127.0.0.1', 'Set spec.kafka.tls'],
-  ] as const)('%s gets a log line with the mend', async ([, listener, flags, host, mend], t) => {
+  ] as const)('%s gets a log line with the fix', async ([, listener, flags, host, fix], t) => {
     const { sidecar, wire } = await scene(t, kafka, 1)
     const proxy = await sidecar('pod', [...flags], [kafka.servers(listener)[0]!.replace('127.0.0.1', host)])
     // A broker's refusal can be lost to the reset that follows it, so try as a client would.
@@ -142,10 +142,10 @@ describe.concurrent('secure brokers', () => {
         await t.expect((await wire(proxy.port)).ask(apis.apiVersions, 0, {})).rejects.toThrow('closed')
         return proxy.said()
       })
-      .toContain(mend)
+      .toContain(fix)
   })
 
-  test('an app that still speaks TLS to the sidecar gets a log line with the mend', async (t) => {
+  test('an app that still speaks TLS to the sidecar gets a log line with the fix', async (t) => {
     const { sidecar } = await scene(t, kafka, 1)
     const proxy = await sidecar('pod', [trust], kafka.servers('TLS'))
     const admin = proxy.client({ ssl: true, retry: { retries: 0 } }).admin()

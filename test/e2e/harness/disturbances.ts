@@ -21,7 +21,7 @@ export async function restartBroker(meanwhile: () => Promise<unknown>) {
 
 /**
  * Drops the spare node's packets to and from the API server, or all that enter and leave it, its pods' too.
- * Returns the function that mends it.
+ * Returns the function that fixes it.
  */
 export async function cutOffSpareNode(from: 'api-server' | 'everything') {
   // An open watch needs no answer to deliver its next events, so one direction would not do.
@@ -32,9 +32,9 @@ export async function cutOffSpareNode(from: 'api-server' | 'everything') {
       await execa`${inLab('on-node')} ${NODES[1]} iptables ${how} ${rule.split(' ')} --jump DROP`
   }
   await change('--insert')
-  let mended: Promise<void> | undefined
+  let fixed: Promise<void> | undefined
   return () => {
-    mended ??= change('--delete')
-    return mended
+    fixed ??= change('--delete')
+    return fixed
   }
 }

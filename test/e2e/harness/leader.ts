@@ -37,7 +37,7 @@ export const operatorProcesses = async () =>
 
 /**
  * Drops every packet of the replicas' open connections to the API server, as a load balancer that has forgotten them
- * does. New connections work. Returns the function that mends it.
+ * does. New connections work. Returns the function that fixes it.
  */
 export async function silenceApiConnections() {
   const onNode = (...command: string[]) => execa(inLab('on-node'), [NODES[0], ...command])

@@ -36,7 +36,7 @@ export class Operator extends LocalOperator {
   }
 
   failed(error) {
-    this.tell(`a pass failed: ${error}`)
+    this.tell(`a reconcile failed: ${error}`)
   }
 
   ports(sidecars, ...more) {

@@ -66,7 +66,7 @@ test.concurrent.for([
   ['--host=0.0.0.0', 'Add --advertise'],
   ['--config=colour=1', 'The settings are'],
   ['--config=group.consumer.session.timeout.ms=5', 'must be at least 45000'],
-])('%s is refused with its mend', async ([argument, mend], { expect }) => {
+])('%s is refused with its fix', async ([argument, fix], { expect }) => {
   const { exitCode, stderr } = await execaNode(cli, ['coordinator', '--port=0', argument!], { reject: false })
-  expect([exitCode, stderr]).toEqual([1, expect.stringContaining(mend!)])
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining(fix!)])
 })

@@ -64,7 +64,7 @@ test.each([
   [{ user: { password: 'hunter2', 'sasl.mechanism': 'PLAIN' } }, 'no username'],
   [{ user: { 'tls.key': 'hunter2' } }, 'half of a client certificate'],
   [{ user: { 'tls.crt': 'hunter2', 'tls.key': 'hunter2' } }, 'not PEM'],
-])('the Secrets %j are refused with the mend and no value', (secrets, words) => {
+])('the Secrets %j are refused with the fix and no value', (secrets, words) => {
   const { message } = connect({ ...servers, secretName: 'user' }, secrets)
   expect(message).toContain(words)
   expect(message).not.toContain('hunter2')

@@ -18,7 +18,7 @@ test.each([
   ['AclMissing', (story) => Object.assign(story.world, { problem: { reason: 'AclMissing', message: 'Grant READ.' } })],
   [
     'Conflict',
-    (story) => Object.assign(story.world, { rivals: [resourceWith({}, { uid: 'old', createdAt: START - 1 })] }),
+    (story) => Object.assign(story.world, { overlapping: [resourceWith({}, { uid: 'old', createdAt: START - 1 })] }),
   ],
 ])('%s keeps the resource from being Ready, and clears by itself', (reason, fault) => {
   const story = new Story()

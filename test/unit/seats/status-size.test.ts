@@ -20,7 +20,7 @@ function loopOver(story: Story) {
     observe: {
       group: async () => ({ kafka: story.kafka, client }),
       workload: async () => ({ ...watched(), deployments: [], unreachableNodes: [], reports: story.reports }),
-      ...{ watched, rivals: () => [], webhookReady: () => true },
+      ...{ watched, overlapping: () => [], webhookReady: () => true },
     },
     confirm: { pods: async (_, workload) => workload },
     store: {

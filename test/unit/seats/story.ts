@@ -150,7 +150,7 @@ export class Story {
     const held = new Set(this.plan?.hold?.members.map(({ memberId }) => memberId))
     this.plan = plan({
       ...{ now, resource, kafka, previousLookAt: this.#lookedAt, clusterName: 'c', webhookReady: true },
-      ...{ rivals: [], deployments: [], unreachableNodes: [], pods: [...this.pods.values()] },
+      ...{ overlapping: [], deployments: [], unreachableNodes: [], pods: [...this.pods.values()] },
       ...{ held, reports: this.reports },
       statefulSets: [...(this.set ? [this.set] : []), ...this.otherSets],
       ...this.world,

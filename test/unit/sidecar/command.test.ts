@@ -10,7 +10,7 @@ test.concurrent.for([
   ['--session-timeout-ms=45s', 'a number of milliseconds'],
   ['--operator=seatkeeper:9444', '--operator-token and --operator-ca'],
   ['--tls-cert=tls.crt', '--tls-key together'],
-])('%s is refused with the mend', async ([flag, mend], { expect }) => {
+])('%s is refused with the fix', async ([flag, fix], { expect }) => {
   const { exitCode, stderr } = await execaNode(cli, [...valid, flag!], { reject: false })
-  expect([exitCode, stderr]).toEqual([1, expect.stringContaining(mend!)])
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining(fix!)])
 })

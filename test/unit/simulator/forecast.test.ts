@@ -52,9 +52,9 @@ test.for([
   [{ hold: { max: '10s' } }, 'Raise spec.hold.max above 90s'],
   [{ suspend: true }, 'spec.suspend'],
   [{ protocol: 'Consumer' }, 'group.consumer.max.session.timeout.ms'],
-])('a slow rollout with %j fails, and names the mend', async ([spec, mend]) => {
+])('a slow rollout with %j fails, and names the fix', async ([spec, fix]) => {
   const { failure } = await forecastOf({ spec, set: { replicas: 2 } }, { restartTimes: [90_000] })
-  expect(failure).toContain(mend)
+  expect(failure).toContain(fix)
 })
 
 test('under KIP-848 a crash locks out a hand-set id, and not one that Seatkeeper frees', async () => {

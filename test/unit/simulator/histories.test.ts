@@ -83,7 +83,11 @@ const broken = {
     'A seat on a lost node reads Unknown',
     misled(() => ({ unreachableNodes: [] })),
   ],
-  'overlooks an older rival': [{ storm: 'rival' }, 'A younger rival acts on nothing', misled(() => ({ rivals: [] }))],
+  'overlooks an older resource for the group': [
+    { storm: 'duplicate' },
+    'A younger duplicate acts on nothing',
+    misled(() => ({ overlapping: [] })),
+  ],
   "overlooks the sidecars' reports": [
     { episode: 'closedConsumer' },
     "A closed consumer's partitions move",

@@ -88,7 +88,7 @@ test.for([
   ['mode: Proxy', 'mode:\u00a0Proxy', /no-break spaces/],
   ['---\n', '', /two kinds. Put a line with ---/],
   ['replicas: 6', 'replicas: {{ .Values.replicas }}\n  {{- end }}', /helm template/],
-])('%j written as %j is refused with its place and mend', ([right, wrong, message]) => {
+])('%j written as %j is refused with its place and fix', ([right, wrong, message]) => {
   expect(() => groupsOf(text.replace(right, wrong))).toThrow(message)
 })
 
