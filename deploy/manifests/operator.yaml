@@ -420,8 +420,9 @@ spec:
         operations: [CREATE, UPDATE]
         scope: Namespaced
   matchConditions:
-    - name: spec-is-new
-      expression: oldObject == null || object.spec != oldObject.spec
+    - name: spec-or-request-is-new
+      expression: >-
+        oldObject == null || object.spec != oldObject.spec || object.metadata.?annotations[?'seatkeeper.dev/request'].hasValue() && object.metadata.?annotations[?'seatkeeper.dev/request'] != oldObject.metadata.?annotations[?'seatkeeper.dev/request']
   variables:
     - name: sets
       expression: object.spec.statefulSets
@@ -429,14 +430,14 @@ spec:
       expression: "['patch', 'update'].exists(verb, authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check(verb).allowed())"
   validations:
     - expression: >-
-        !object.spec.kafka.?secretName.hasValue() ||
+        !(oldObject == null || object.spec != oldObject.spec) || !object.spec.kafka.?secretName.hasValue() ||
         authorizer.group('').resource('secrets').namespace(request.namespace).name(object.spec.kafka.secretName).check('get').allowed()
       messageExpression: >-
         request.userInfo.username + ' may not get the Secret ' + object.spec.kafka.secretName +
         ', which Seatkeeper would use in their name. Grant that right, or apply this as someone who has it.'
       reason: Forbidden
     - expression: >-
-        !object.spec.kafka.?tls.?caSecretName.hasValue() ||
+        !(oldObject == null || object.spec != oldObject.spec) || !object.spec.kafka.?tls.?caSecretName.hasValue() ||
         authorizer.group('').resource('secrets').namespace(request.namespace).name(object.spec.kafka.tls.caSecretName).check('get').allowed()
       messageExpression: >-
         request.userInfo.username + ' may not get the Secret ' + object.spec.kafka.tls.caSecretName +

@@ -41,6 +41,8 @@ export interface Session {
   sessionTimeoutMs?: number
   rebalanceTimeoutMs?: number
   partitions?: Partition[]
+  /** The broker has yet to answer its join, and expects no heartbeat until then. */
+  joining?: boolean
   /** Its last cooperative assignment took partitions away. They go to nobody until it has joined again. */
   owesRound?: boolean
 }

@@ -24,8 +24,14 @@ const canPark = ({ body }: Call<Join>): boolean =>
   body.protocolType === 'consumer' && !body.protocols.some(({ name }) => name === 'stream')
 
 async function joinAsMember(call: Call<Join>): Promise<Verdict<Join>> {
-  const { body, clientId } = call
-  return shielded(call, await classicJoin(call), ({ errorCode, protocolName }, { session }) => {
+  const { body, clientId, group, link, standby } = call
+  const verdict = await classicJoin(call)
+  const joiner = group.slotAt(link)
+  if (joiner && verdict && !('answer' in verdict)) joiner.session.joining = true
+  return shielded(call, verdict, ({ errorCode, protocolName }, slot) => {
+    const { session } = slot
+    session.joining = false
+    standby.departureOf(slot)?.expectHeartbeat()
     if (errorCode !== ErrorCode.NONE) return
     const timeouts = { sessionTimeoutMs: body.sessionTimeoutMs, rebalanceTimeoutMs: rebalanceTimeoutOf(call) }
     Object.assign(session, timeouts, { clientId, assignor: protocolName ?? undefined, owesRound: false })

@@ -72,7 +72,7 @@ export class Departure {
     const { rebalanceTimeoutMs = assumed.rebalanceTimeoutMs } = slot.session
     this.#cancelDeadline = group.pod.after(rebalanceTimeoutMs, () => this.giveUp())
     slot.dropLeave()
-    this.#expectHeartbeat()
+    this.expectHeartbeat()
     if (isKafkajs(slot.session)) this.#drain()
   }
 
@@ -88,7 +88,7 @@ export class Departure {
   /** At each heartbeat. Resolves to whether its answer should tell the consumer to revoke. */
   async isDue(link: Link): Promise<boolean> {
     const { session } = this.slot
-    this.#expectHeartbeat()
+    this.expectHeartbeat()
     if (session.owesRound) return false
     if (this.#stage !== 'Reading' || !(isKafkajs(session) || isCooperative(session))) return true
     const draining = this.#drain()
@@ -144,11 +144,12 @@ export class Departure {
   }
 
   /** A consumer that is frozen must lose its seat before Kafka ends its session, which would rebalance. */
-  #expectHeartbeat(): void {
-    const { sessionTimeoutMs = assumed.sessionTimeoutMs } = this.slot.session
+  expectHeartbeat(): void {
+    const { session } = this.slot
+    const { sessionTimeoutMs = assumed.sessionTimeoutMs } = session
+    const silent = (): void => (session.joining && this.slot.link ? this.expectHeartbeat() : this.giveUp())
     this.#cancelSilence?.()
-    if (!this.free)
-      this.#cancelSilence = this.#group.pod.after(Math.round((sessionTimeoutMs * 2) / 3), () => this.giveUp())
+    if (!this.free) this.#cancelSilence = this.#group.pod.after(Math.round((sessionTimeoutMs * 2) / 3), silent)
   }
 
   #withhold(): void {

@@ -22,7 +22,10 @@ test(`on Kafka ${OLDER_KAFKA} a rollout and a held restart cause no rebalance, a
   const { group } = scenario
   const [traffic, turnstile] = await Promise.all([scenario.produce(), openTurnstile(scenario)])
   const spec = { ...pinned('15s'), kafka: { bootstrapServers: kafka.servers() } }
-  const app = await scenario.deploy('kafkajs', { spec, env: turnstile.env })
+  const app = await scenario.deploy('kafkajs', {
+    spec,
+    env: { ...turnstile.env, KAFKA_BOOTSTRAP_SERVERS: kafka.servers().join() },
+  })
   await traffic.audit()
   const [rebalances, owners] = [group.rebalances(), await group.owners()]
 

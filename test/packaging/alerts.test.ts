@@ -148,8 +148,8 @@ test('alerts can be left out, labelled and linked to their runbooks', async () =
   })
   expect(groups[0].rules).toHaveLength(rules.length - 1)
   expect(groups[0].rules[0]).toMatchObject({
-    labels: { team: 'data', severity: 'warning' },
-    annotations: { runbook_url: 'https://wiki.example/runbooks#seatkeeperrebalanceduringrollout' },
+    labels: { team: 'data', severity: 'critical' },
+    annotations: { runbook_url: 'https://wiki.example/runbooks#seatkeeperseatnotconsuming' },
   })
   await expect(template({ monitoring: { alerts: { enabled: true, disabled: ['Typo'] } } })).rejects.toThrow(
     'names "Typo"',

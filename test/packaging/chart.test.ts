@@ -129,6 +129,7 @@ describe.each([
 
 test('the operator has these permissions and no others', () => {
   expect(permissions(plain, 'seatkeeper')).toEqual([
+    '* configmaps get',
     '* consumergroups get,list,watch',
     '* consumergroups/status patch',
     '* deployments get',

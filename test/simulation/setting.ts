@@ -46,7 +46,8 @@ export function drawSetting({ pick, chance, between }: Dice, wantedSpares?: numb
     stockBackoff: chance(0.5),
     /** How far the operator's clock is ahead of all others. */
     skewMs: pick([0, 0, 5000, -5000, -60_000]),
-    assignor: pick(assignorNames),
+    // Kafka Streams cannot be parked, and a storm may add spares to any group in Proxy mode.
+    assignor: pick(assignorNames.filter((name) => name !== 'stream' || mode === 'Env')),
     threads: pick([1, 1, 2]),
     sets: [set('app', between(1, 3) + spares), ...(chance(0.25) ? [set(pick(['app-canary', 'app1']), 1)] : [])],
     /** Somebody else's StatefulSet is in the group. Its pod app-1-0 looks like thread 0 of our app-1. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { plan } from '../../../seats/plan.ts'
 import { play } from '../../../simulator/forecast/scenario.ts'
 import { ThriftyOperator } from '../../../simulator/forecast/thrifty-operator.ts'
 import { groupAtRest } from '../../simulation/fixed.ts'
@@ -15,9 +16,30 @@ test.for([
   await history.run(60_000)
   const { status } = history
   stage.api.apply({ ...history.resource, status: change(status) })
-  await history.run(5100)
+  await history.run(10_100)
   expect(history.status).toEqual(status)
   expect(status.sizing.samplesMs).toHaveLength(1)
+})
+
+test.for([
+  ['Classic', 10_000],
+  ['Consumer', 5000],
+])('a %s group that has not changed for a minute is polled every %i ms', async ([protocol, periodMs]) => {
+  const periods: number[] = []
+  const options = {
+    planner(world) {
+      const planned = plan(world)
+      periods.push(planned.wakeInMs)
+      return planned
+    },
+  }
+  const { history, last } = await groupAtRest({ spec: { protocol }, options })
+  await history.run(120_000)
+  expect(periods.at(-1)).toBe(periodMs)
+  last.delete()
+  await comeToRest(history)
+  await history.run(20_000)
+  expect(periods.at(-1)).toBe(5000)
 })
 
 test("a deposed leader's write that arrives after the next leader's is refused", async () => {

@@ -301,6 +301,18 @@ describe('letting go', () => {
     expect([data.atBroker, data.atApp.length, await beat(link)]).toEqual([[], 1, UNKNOWN_MEMBER_ID])
   })
 
+  test("a holder that waits in a long rebalance is not taken for frozen until after that rebalance's end", async () => {
+    const { link, tell, slots } = await covering('cooperative-sticky')
+    await link.send(apis.joinGroup, 5, joinOf('cooperative-sticky', { memberId: seated.memberId, owned: [0, 1] }))
+    await tell(null)
+    await pass(25_000)
+    await link.serve(apis.joinGroup, { ...seated, protocolName: 'cooperative-sticky' })
+    await pass(19_999)
+    expect(slots()[0]!.state).toBe('Connected')
+    await pass(1)
+    expect(slots()[0]!.state).toBe('Left')
+  })
+
   test('a holder that is fenced hears that its member is gone, of which no client dies', async () => {
     const { link, standby } = await covering()
     expect([await beat(link, FENCED_INSTANCE_ID), standby().seat]).toEqual([UNKNOWN_MEMBER_ID, null])
