@@ -8,6 +8,8 @@ import { PlainReadBuffers, type ReadBuffers, TlsReadBuffers } from './read-buffe
 
 /** How long the last bytes may wait for a peer that has stopped reading. */
 const lingerMs = 10_000
+/** Node reads an app's socket 64 KiB at a time. This much of a large request goes to the broker in one write. */
+const gatheredBytes = 512 << 10
 
 /** The way to the broker that a port stands for. */
 export interface Route {
@@ -28,7 +30,7 @@ export interface Services {
 
 /** Joins an app's paused socket to a broker. Resolves when both sides are closed. */
 export async function relay(app: Socket, route: Route, services: Services): Promise<void> {
-  const buffers = services.tls ? new TlsReadBuffers() : new PlainReadBuffers(services.memory)
+  const buffers = services.tls ? new TlsReadBuffers(services.memory) : new PlainReadBuffers(services.memory)
   const claim = new Claim(services.memory)
   let connection: Connection | undefined
   // A reset is how many clients say goodbye, and 'close' follows it.
@@ -107,7 +109,10 @@ class Connection {
   fromBroker(chunk: Buffer): boolean {
     this.#tally.bytes.fromBroker += chunk.length
     const { responses } = this.#conversation
+    const { gathers } = this.#buffers
+    if (gathers && !this.#app.writableCorked) this.#app.cork()
     responses.feed(chunk)
+    if (!gathers || !responses.midFrame) this.#app.uncork()
     this.#buffers.read(chunk.length, responses.toPass, this.#app.writableLength > 0)
     this.#brokerPaused ||= !this.#readyForBroker()
     return !this.#brokerPaused
@@ -115,16 +120,21 @@ class Connection {
 
   #fromApp(chunk: Buffer): void {
     this.#tally.bytes.fromApp += chunk.length
-    this.#conversation.requests.feed(chunk)
+    const { requests } = this.#conversation
+    if (requests.midFrame && !this.#broker.writableCorked) this.#broker.cork()
+    requests.feed(chunk)
+    if (!requests.midFrame || this.#broker.writableLength >= gatheredBytes) this.#broker.uncork()
     if (!this.#readyForApp()) this.#app.pause()
   }
 
   #readyForApp(): boolean {
-    return this.#conversation.hungry && !this.#broker.writableNeedDrain && !this.#app.writableNeedDrain
+    const taken = this.#broker.writableCorked > 0 || !this.#broker.writableNeedDrain
+    return this.#conversation.hungry && taken && !this.#app.writableNeedDrain
   }
 
   #readyForBroker(): boolean {
-    return !this.#conversation.responses.waiting && (this.#appGone || this.#app.writableLength === 0)
+    const taken = this.#appGone || this.#app.writableCorked > 0 || this.#app.writableLength === 0
+    return !this.#conversation.responses.waiting && taken
   }
 
   readonly #regulate = (): void => {

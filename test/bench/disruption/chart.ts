@@ -1,44 +1,43 @@
 // Draws docs/disruption.svg from .lab/bench.json: node --import tsx test/bench/disruption/chart.ts
-import { readFileSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { inLab, ROOT } from '../../lab/places.ts'
+import { ROOT } from '../../lab/places.ts'
+import { load } from '../results.ts'
 
-const CLIENT = 'Java, eager'
-const [WIDTH, LEFT, LONGEST_BAR, LINE] = [760, 130, 420, 19]
-const COLOURS = { unconsumedRestarted: '#4c78a8', unconsumedUntouched: '#f58518' }
+const APP = 'Java'
+const EVENTS = ['Rollout', 'OOM kill', 'Missing image', 'Scale-down']
+const [GREY, BLUE] = ['#9aa5b1', '#2f6fb5']
+const COLOURS = { Dynamic: GREY, 'Hand-set, 45 s': GREY, Seatkeeper: BLUE, 'With a spare': BLUE }
+const [LEFT, COLUMN, LONGEST_BAR, LINE, TOP] = [112, 170, 118, 22, 52]
 
-const { rows } = JSON.parse(readFileSync(inLab('bench.json'), 'utf8')).disruption
-const shown = rows.filter(({ client }) => client === CLIENT)
-const totalOf = ({ figures }) => Object.keys(COLOURS).reduce((sum, name) => sum + figures[name].median, 0)
+const { rows } = load('disruption')
+const secondsOf = (setUp: string, event: string) =>
+  rows.find((row) => row.app === APP && row.setUp === setUp && row.event === event).unconsumedMs / 1000
+const text = (x: number, y: number, words: string, style = '') => `<text x="${x}" y="${y}" ${style}>${words}</text>`
+const baseline = (line: number) => TOP + (line + 1) * LINE
 
-const parts: string[] = []
-let y = 24
-const text = (x: number, words: string, style = '') => parts.push(`<text x="${x}" y="${y}" ${style}>${words}</text>`)
-const box = (x: number, width: number, fill: string) =>
-  parts.push(`<rect x="${x.toFixed(1)}" y="${y - 12}" width="${width.toFixed(1)}" height="14" fill="${fill}"/>`)
-
-text(12, `Partition-seconds unconsumed (${CLIENT}). Each event has its own scale.`, 'font-weight="bold"')
-y += LINE + 4
-for (const [index, label] of ['of restarted or removed pods', 'of untouched pods'].entries()) {
-  box(LEFT + index * 230, 14, Object.values(COLOURS)[index]!)
-  text(LEFT + index * 230 + 20, label)
+function column(event: string, index: number) {
+  const x = LEFT + index * COLUMN
+  const scale = LONGEST_BAR / Math.max(...Object.keys(COLOURS).map((setUp) => secondsOf(setUp, event)))
+  const bars = Object.entries(COLOURS).flatMap(([setUp, fill], line) => {
+    const seconds = secondsOf(setUp, event)
+    const width = Math.max(1, Math.round(seconds * scale))
+    return [
+      `<rect x="${x}" y="${baseline(line) - 12}" width="${width}" height="15" fill="${fill}"/>`,
+      text(x + width + 5, baseline(line), seconds.toFixed(seconds < 9.95 ? 1 : 0)),
+    ]
+  })
+  return [text(x, TOP, event, 'font-weight="bold"'), ...bars]
 }
-for (const event of new Set<string>(shown.map((row) => row.event))) {
-  const bars = shown.filter((row) => row.event === event)
-  const scale = LONGEST_BAR / Math.max(...bars.map(totalOf))
-  y += LINE + 12
-  text(12, event, 'font-weight="bold"')
-  for (const row of bars) {
-    y += LINE
-    text(LEFT - 8, row.setUp, 'text-anchor="end"')
-    let x = LEFT
-    for (const [name, fill] of Object.entries(COLOURS)) {
-      box(x, row.figures[name].median * scale, fill)
-      x += row.figures[name].median * scale
-    }
-    text(Math.round(x) + 6, `${Math.round(totalOf(row))}; rebalances: ${row.figures.rebalances.median}`)
-  }
-}
-const opening = `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${y + 16}" font-family="sans-serif" font-size="13">`
-const backdrop = '<title>Disruption by event and set-up</title><rect width="100%" height="100%" fill="#fff"/>'
-writeFileSync(join(ROOT, 'docs/disruption.svg'), [opening, backdrop, ...parts, '</svg>\n'].join('\n'))
+
+const title = `Partition-seconds unconsumed by a ${APP} group. Less is better, and each event has its own scale.`
+const [width, height] = [LEFT + EVENTS.length * COLUMN, baseline(Object.keys(COLOURS).length) - 6]
+const parts = [
+  `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" font-family="sans-serif" font-size="13">`,
+  `<title>${title}</title><rect width="100%" height="100%" fill="#fff"/>`,
+  text(12, 22, title),
+  ...Object.keys(COLOURS).map((setUp, line) => text(LEFT - 8, baseline(line), setUp, 'text-anchor="end"')),
+  ...EVENTS.flatMap(column),
+  '</svg>\n',
+]
+writeFileSync(join(ROOT, 'docs/disruption.svg'), parts.join('\n'))

@@ -13,6 +13,8 @@ export interface Event {
   /** Resolves once there is little left to do but wait. */
   play(app: App): Promise<unknown>
   finish?(app: App, since: number): Promise<unknown>
+  /** It is mostly waiting, so the groups go through it side by side. */
+  long?: boolean
 }
 
 const podOf = (app: App) => app.manifests.statefulSet.spec.template.spec
@@ -40,6 +42,7 @@ async function untilReplaced(app: App, ordinal: number, change: () => Promise<un
 const setApp = (app: App, change: object) => app.editTemplate(({ spec }) => Object.assign(spec.containers[0], change))
 
 const brokenRelease = (change: object): Event => ({
+  long: true,
   play: (app) => untilReplaced(app, PODS - 1, () => setApp(app, change)),
   async finish(app, since) {
     await untilTime(since + ROLLBACK_MS)
@@ -50,7 +53,7 @@ const brokenRelease = (change: object): Event => ({
 /** In the order in which they are played. Each leaves the group as the next one needs it. */
 export const EVENTS: Record<string, Event> = {
   // What the machine and the producer's pace leave of any figure.
-  'At rest': { play: async () => {}, finish: (_, since) => untilTime(since + 15_000) },
+  'At rest': { long: true, play: async () => {}, finish: (_, since) => untilTime(since + 15_000) },
   Rollout: { play: (app) => roll(app).then(() => app.rolledOut()) },
   // The kernel ends a process that is out of memory with this signal.
   'OOM kill': {
@@ -62,7 +65,7 @@ export const EVENTS: Record<string, Event> = {
   },
   'Missing image': brokenRelease({ image: 'localhost/missing:lab' }),
   'Release that hangs': brokenRelease({ image: SHELL, command: ['bash', '-c', pause(3600)] }),
-  'Slow restart': { play: (app) => untilReplaced(app, 0, () => roll(app, [slowStart(app)])) },
+  'Slow restart': { long: true, play: (app) => untilReplaced(app, 0, () => roll(app, [slowStart(app)])) },
   'Scale-up': { play: (app) => app.scale(app.pods.length + 1).then(() => app.rolledOut()) },
   'Scale-down': { play: (app) => app.scale(app.pods.length - 1).then(() => app.rolledOut()) },
 }

@@ -1,4 +1,5 @@
 // What each set-up costs in each event, on the lab. APP, SET_UP and EVENT narrow the run, each to the names that match it.
+import { setTimeout as sleep } from 'node:timers/promises'
 import { ENABLED } from '../../e2e/harness/manifests.ts'
 import { Scenario } from '../../e2e/harness/scenario.ts'
 import type { Traffic } from '../../e2e/harness/traffic.ts'
@@ -45,13 +46,23 @@ async function calm(scenario: Scenario, traffic: Traffic) {
   await until('the group to come to rest', atRest, { deadlineMs: 600_000 })
 }
 
+/** A short event has the machine to itself. Once one has gone on for this long, it is only waiting for a timeout. */
+const LONGEST_TURN_MS = 15_000
+
 async function costOf(event: Event, scenario: Scenario, traffic: Traffic) {
-  const app = scenario.apps[0]!
-  const [since, before] = await inTurn(async () => {
-    const start = [Date.now(), scenario.group.rebalances()] as const
-    await event.play(app)
-    return start
+  const { cost } = await inTurn(async () => {
+    const [since, before] = [Date.now(), scenario.group.rebalances()]
+    await event.play(scenario.apps[0]!)
+    const cost = costSince(since, before, event, scenario, traffic)
+    cost.catch(() => {})
+    if (!event.long) await Promise.race([cost, sleep(LONGEST_TURN_MS, undefined, { ref: false })])
+    return { cost }
   })
+  return cost
+}
+
+async function costSince(since: number, before: number, event: Event, scenario: Scenario, traffic: Traffic) {
+  const app = scenario.apps[0]!
   await event.finish?.(app, since)
   await app.rolledOut()
   const tookMs = Date.now() - since

@@ -10,7 +10,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { issue } from '../../../operator/webhook/certificates.ts'
 import * as apis from '../../../protocol/apis/index.ts'
-import { frame } from '../../../protocol/frames.ts'
+import { FrameSplitter, frame } from '../../../protocol/frames.ts'
 import { scratch } from '../../support/scratch.ts'
 import { uuid } from './bare-conversation.ts'
 import { eventually, replying, stage } from './stage.ts'
@@ -21,7 +21,22 @@ const fetchRequest = (client: WireClient) => client.encode(apis.fetch, 11, {})
 // The kernel's socket buffers hold some tens of megabytes at most.
 const flood = 96 << 20
 
-test('a stalled app stalls the broker, and then gets every byte intact', async () => {
+const pair = await issue('localhost', Date.now(), 3_600_000)
+
+function trusting() {
+  const ca = join(scratch(), 'ca.pem')
+  writeFileSync(ca, pair.cert)
+  return { host: 'localhost', tls: { ca } }
+}
+
+const overTls = (serve) =>
+  stage((socket) => serve(new TLSSocket(socket, { isServer: true, ...pair }).on('error', () => {})), trusting())
+const transports = [
+  ['TCP', stage],
+  ['TLS', overTls],
+] as const
+
+test.for(transports)('over %s a stalled app stalls the broker, and then gets every byte intact', async ([, stage]) => {
   const block = randomBytes((1 << 20) + 1)
   const parts = Array(flood >> 20).fill(block)
   const { sidecar, plateau } = await stage((socket) => {
@@ -57,6 +72,31 @@ test('a stalled broker stalls the app, and then gets all that it sent before clo
   expect(await plateau('bytes_total{from="app"}')).toBeLessThan(flood / 2)
   await once(upstream!.resume(), 'end')
   expect(upstream!.bytesRead).toBe(request.length * (flood >> 20))
+})
+
+test.for(transports)('over %s pipelined requests and responses of any size arrive intact', async ([, stage]) => {
+  const noise = randomBytes(3 << 20)
+  const { client } = await stage((socket) => {
+    const splitter = new FrameSplitter(2 ** 31)
+    socket.on('data', (chunk) => {
+      for (const payload of splitter.push(chunk)) socket.write(frame(payload.subarray(4)))
+    })
+  })
+  const app = await client()
+  const size = fc.oneof(fc.nat(40_000), fc.nat(noise.length))
+  const echoes = fc.asyncProperty(fc.array(size, { minLength: 1, maxLength: 6 }), async (sizes) => {
+    const requests = sizes.map((size) =>
+      app.encode(apis.produce, 7, {
+        acks: 1,
+        topicData: [{ partitionData: [{ records: noise.subarray(noise.length - size) }] }],
+      }),
+    )
+    requests.push(fetchRequest(app))
+    const intact = requests.map(async (request) => (await app.next()).equals(request.subarray(8)))
+    for (const request of requests) app.socket.write(request)
+    expect(await Promise.all(intact)).not.toContain(false)
+  })
+  await fc.assert(echoes, { seed: 1, numRuns: 20 })
 })
 
 test('requests that get no response stop being read', async () => {
@@ -105,15 +145,12 @@ test("a broker's last response reaches the app before the close", async () => {
 })
 
 test('a TLS failure after the handshake closes both sides, though the broker does not', async () => {
-  const pair = await issue('localhost', Date.now(), 3_600_000)
-  const ca = join(scratch(), 'ca.pem')
-  writeFileSync(ca, pair.cert)
   const undecryptable = Buffer.concat([Buffer.from('1703030020', 'hex'), Buffer.alloc(32)])
   function serve(socket: Socket) {
     const secure = new TLSSocket(Duplex.from({ readable: socket, writable: socket }), { isServer: true, ...pair })
     secure.on('error', () => {}).once('data', () => socket.write(undecryptable))
   }
-  const { client, logs, metric } = await stage(serve, { host: 'localhost', tls: { ca } })
+  const { client, logs, metric } = await stage(serve, trusting())
   await expect((await client()).ask(apis.heartbeat, 0, {})).rejects.toThrow('closed')
   await eventually(async () => expect(await metric('connections')).toBe(0))
   expect(logs.join()).toContain('bad record mac')
@@ -153,7 +190,7 @@ test.for([
   expect([response.resume().statusCode, await metric('terminating')]).toEqual([403, 0])
 })
 
-test('more readers than there are large buffers each get their own bytes, stalled or not', async () => {
+test.for(transports)('over %s more readers than large buffers each get their own bytes', async ([, stage]) => {
   const size = 5 << 20
   const noise = randomBytes(size + 100)
   let served = 0
