@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { ROOT } from '../../lab/places.ts'
 import { load } from '../results.ts'
 
-const APP = 'Java'
+const APP = 'librdkafka'
 const EVENTS = ['Rollout', 'OOM kill', 'Missing image', 'Scale-down']
 const [GREY, BLUE] = ['#9aa5b1', '#2f6fb5']
 const COLOURS = { Dynamic: GREY, 'Hand-set, 45 s': GREY, Seatkeeper: BLUE, 'With a spare': BLUE }
