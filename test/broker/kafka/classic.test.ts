@@ -14,7 +14,7 @@ describe.concurrent('describing', () => {
     const b = await classic('b').run()
     const { members, ...group } = await cluster.describe(groupId)
     expect(group).toEqual({ protocol: 'Classic', state: 'Stable', assignor: 'range' })
-    const common = { clientId: 'seatkeeper', topics: [groupId] }
+    const common = { clientId: 'seatkeeper', host: '127.0.0.1', topics: [groupId] }
     expect(members).toContainEqual({ ...a.ids, ...common, assignment: { [groupId]: [0] }, generationHint: 1 })
     expect(members).toContainEqual({ ...b.ids, ...common, assignment: { [groupId]: [1] } })
     expect((await cluster.staticMembers()).get(groupId)?.sort()).toEqual(isKafkaSince('3.5') ? ['a', 'b'] : undefined)

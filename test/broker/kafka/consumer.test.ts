@@ -19,6 +19,7 @@ describe.concurrent('a KIP-848 group', () => {
         {
           ...a.ids,
           clientId: 'seatkeeper',
+          host: '127.0.0.1',
           topics: [groupId],
           assignment: { [groupId]: [0, 1, 2, 3] },
           epoch: a.epoch,

@@ -23,7 +23,9 @@ test.concurrent("a log's end counts a transaction's marker, and stops short of a
 
   const expected = [0, 1, 2, 3].map((partition) => ({ topic: groupId, partition, committed: undefined, end: 0 }))
   Object.assign(expected[0]!, { committed: 3, end: 4 })
-  await context.expect.poll(() => cluster.offsets(groupId, [groupId])).toEqual(expected)
-  expect(await cluster.offsets(groupId)).toEqual(expected)
+  const read = async (topics?: string[]) =>
+    (await cluster.offsets(groupId, topics)).sort((a, b) => a.partition - b.partition)
+  await context.expect.poll(() => read([groupId])).toEqual(expected)
+  expect(await read()).toEqual(expected)
   await open.abort()
 })
