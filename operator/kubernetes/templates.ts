@@ -1,4 +1,5 @@
 import type { V1ConfigMap } from '@kubernetes/client-node'
+import { LRUCache } from 'lru-cache'
 import type { Api } from '../../kubernetes/api.ts'
 import { pathOf } from '../../kubernetes/paths.ts'
 import { variableNames } from '../../seats/admission/variables.ts'
@@ -20,8 +21,8 @@ interface Entry {
 /** Reads what pod templates tell their apps. It only feeds diagnoses, so no reconcile waits for a ConfigMap. */
 export class Templates {
   readonly #api: Api
-  /** By the UIDs of the resource and the StatefulSet. Entries move to the end when they are read again. */
-  readonly #entries = new Map<string, Entry>()
+  /** By the UIDs of the resource and the StatefulSet. */
+  readonly #entries = new LRUCache<string, Entry>({ ttl: 2 * maxAgeMs, ttlAutopurge: true })
 
   constructor(api: Api) {
     this.#api = api
@@ -36,19 +37,10 @@ export class Templates {
       if (last?.version === version && now - last.readAt < maxAgeMs) return last.template ?? []
 
       const entry = { version, readAt: now, template: last?.template }
-      this.#entries.delete(key)
       this.#entries.set(key, entry)
-      this.#forgetUnused(now)
       void this.#read(resource, set, entry)
       return entry.template ?? []
     })
-  }
-
-  #forgetUnused(now: number): void {
-    for (const [key, { readAt }] of this.#entries) {
-      if (now - readAt < 2 * maxAgeMs) return
-      this.#entries.delete(key)
-    }
   }
 
   async #read({ namespace, spec }: Resource, set: StatefulSetView, entry: Entry): Promise<void> {
