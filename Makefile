@@ -9,7 +9,7 @@ MODULES := node_modules/.package-lock.json
 
 test: machine check
 	$(VITEST) --project unit --project packaging --maxWorkers 2
-	$(VITEST) --project broker
+	$(VITEST) --project broker --maxWorkers 2
 	$(VITEST) --project matrix
 	$(LAB) run -- $(VITEST) --project 'e2e*'
 

@@ -4,7 +4,7 @@ import type { KubeOptions } from '../kubernetes/kubeconfig.ts'
 import type { Status } from '../seats/model/status.ts'
 import { connect } from '../status/cluster.ts'
 import { healthOf } from '../status/health.ts'
-import { ask, type Order } from '../status/requests.ts'
+import { ask, type UnsentRequest } from '../status/requests.ts'
 import * as argument from './arguments.ts'
 import { confirmation } from './confirmation.ts'
 import { addKubeOptions } from './kube-options.ts'
@@ -38,7 +38,7 @@ export async function request(
   name: string,
   options: OnCallOptions,
   effect: string,
-  prepare: (status: Status) => { question: string; order: Order },
+  prepare: (status: Status) => { question: string; order: UnsentRequest },
 ): Promise<void> {
   const confirm = confirmation(options.yes, effect)
   const cluster = connect(options)

@@ -19,7 +19,7 @@ export interface Environment {
   rebalances(groupId: string): number
 }
 
-export const setName = 'orders'
+const setName = 'orders'
 export const podName = (ordinal: number): string => `${setName}-${ordinal}`
 
 /** Seatkeeper for one group: its operator, and the sidecar that admission would give each pod. */

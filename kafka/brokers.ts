@@ -28,6 +28,9 @@ export interface Broker {
   sendAll<A extends Api>(api: A, bodies: RequestInput<A>[]): Promise<ResponseOf<A>[]>
 }
 
+const timedOut = (): KafkaFailure =>
+  new KafkaFailure('BrokerUnreachable', "Kafka gave no answer in time. Check the brokers' health.")
+
 type Task<T> = (broker: Broker) => Promise<T>
 
 /** Finds the broker for a task, and runs the task again after a RetriableFailure until the call's deadline. */
@@ -123,9 +126,9 @@ export class Brokers {
     const closed = this.#closed.signal
     closed.throwIfAborted()
     const call = new AbortController()
-    let last = new KafkaFailure('BrokerUnreachable', "Kafka gave no answer in time. Check the brokers' health.")
+    let last: KafkaFailure | undefined
     const onClose = () => call.abort(closed.reason)
-    const timer = setTimeout(() => call.abort(last), this.#callMs)
+    const timer = setTimeout(() => call.abort(last ?? timedOut()), this.#callMs)
     closed.addEventListener('abort', onClose)
     const over = new Promise<never>((_, reject) =>
       call.signal.addEventListener('abort', () => reject(call.signal.reason)),

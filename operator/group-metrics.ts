@@ -108,13 +108,14 @@ export class GroupMetrics {
   }
 
   /** Counts what happened between the resource's status and the new one. */
-  count({ namespace, name, status: before }: Resource, status: Status, done: Action[]): void {
+  count({ namespace, name, status: before }: Resource, status: Status, done: Action[], lag?: number): void {
     const group = this.#groups.get(keyOf(namespace, name)) ?? this.#add(namespace, name, status)
     const add = (counter: keyof typeof counters, labels: Labels, count = 1): void => {
       const key = seriesKey(counter, labels)
       group.counts.set(key, (group.counts.get(key) ?? 0) + count)
     }
     group.status = status
+    group.lag = lag
     for (const action of done) if (action.type === 'release') add('seats_released', {}, action.seats.length)
     if (status === before) return
 
@@ -137,11 +138,6 @@ export class GroupMetrics {
     this.#groups.set(keyOf(namespace, name), group)
     this.#restartSeconds.zero(group.labels)
     return group
-  }
-
-  setLag({ namespace, name }: Resource, records: number | undefined): void {
-    const group = this.#groups.get(keyOf(namespace, name))
-    if (group) group.lag = records
   }
 
   forget(key: string): void {

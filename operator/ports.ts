@@ -87,12 +87,11 @@ export function portsOf(
           log.warn({ ...logFieldsOf(resource), err }, 'An Event could not be written'),
         )
       },
-      record(resource, { status, notices }, done) {
-        metrics.groups.count(resource, status, done)
+      record(resource, { status, notices, lag }, done) {
+        metrics.groups.count(resource, status, done, lag)
         for (const { message, warning, ...fields } of notices)
           log[warning ? 'warn' : 'info']({ ...logFieldsOf(resource), ...fields }, message)
       },
-      lag: (resource, records) => metrics.groups.setLag(resource, records),
       forget: (key) => metrics.groups.forget(key),
     },
   }

@@ -9,7 +9,7 @@ export class Reader {
   readonly #buffer: Buffer
   readonly #entries: { left: number }
 
-  /** An entry of a list takes far more memory than its bytes, so a reader of strangers' messages limits them. */
+  /** An entry of a list takes far more memory than its bytes, so a reader of untrusted messages limits them. */
   constructor(buffer: Buffer, entries = { left: Number.POSITIVE_INFINITY }) {
     this.#buffer = buffer
     this.#entries = entries
@@ -50,6 +50,10 @@ export class Reader {
   /** A view, not a copy. */
   bytes(length: number): Buffer {
     return this.#buffer.subarray(this.#advance(length), this.offset)
+  }
+
+  text(length: number): string {
+    return this.#buffer.toString('utf8', this.#advance(length), this.offset)
   }
 
   #advance(length: number): number {

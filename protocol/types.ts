@@ -60,7 +60,7 @@ export const boolean = fixed<boolean>(
   (writer, value) => writer.int(1, value ? 1 : 0),
 )
 
-export const zeroUuid = 'AAAAAAAAAAAAAAAAAAAAAA'
+const zeroUuid = 'AAAAAAAAAAAAAAAAAAAAAA'
 
 /** As Kafka prints it: 16 bytes in base64url. */
 export const uuid = fixed<string>(
@@ -76,7 +76,7 @@ export const uuid = fixed<string>(
 export const string = counted<string, string>(
   2,
   () => '',
-  (reader, length) => reader.bytes(length).toString(),
+  (reader, length) => reader.text(length),
   (writer, value) => writer.bytes(Buffer.from(value)),
   (value) => Buffer.byteLength(value),
 )

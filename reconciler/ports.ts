@@ -71,9 +71,7 @@ export interface Store {
   /** Nothing waits for an Event, and one that cannot be written is lost. */
   event(resource: Resource, event: Event): void
   /** For logs and metrics. The resource has the status from before the reconcile. */
-  record(resource: Resource, outcome: { status: Status; notices: Notice[] }, done: Action[]): void
-  /** The group's lag, if it is known. */
-  lag?(resource: Resource, records: number | undefined): void
+  record(resource: Resource, outcome: { status: Status; notices: Notice[]; lag?: number }, done: Action[]): void
   forget(key: string): void
 }
 

@@ -46,7 +46,7 @@ export class Reconciler {
     this.#holds.reconcileBegan()
 
     // Observe the group first, so that the pods are the fresher of the two.
-    const previousLookAt = this.#group.observedAt
+    const lastObservedAt = this.#group.observedAt
     const { kafka, problem, client } = await this.#group.observe(resource)
     if (kafka && client) this.#offsets.refresh(resource.spec.groupId, kafka, client)
     const workload = await observe.workload(resource)
@@ -54,7 +54,7 @@ export class Reconciler {
     if (recovered) resource = this.#record(resource, recovered, recovered.done)
     const world: World = {
       now: clock.now(),
-      previousLookAt,
+      lastObservedAt,
       unchangedForMs: this.#status.unchangedForMs,
       clusterName,
       resource,
@@ -95,8 +95,7 @@ export class Reconciler {
   /** Returns the resource with its new status. */
   #record(resource: StoredResource, outcome: Outcome, done: Action[]): StoredResource {
     const status = this.#status.update(outcome.status, followUpMs(done) !== undefined)
-    this.#ports.store.record(resource, { ...outcome, status }, done)
-    this.#ports.store.lag?.(resource, this.#offsets.records)
+    this.#ports.store.record(resource, { status, notices: outcome.notices, lag: this.#offsets.records }, done)
     this.#events.record(resource, outcome.notices)
     return { ...resource, status }
   }

@@ -1,5 +1,5 @@
 import type { Command, Report } from '../channel/messages.ts'
-import type { Pod } from './groups/group.ts'
+import type { GroupHost } from './groups/group.ts'
 import type { Link } from './relay/link.ts'
 import { Fetches } from './spares/fetches.ts'
 import { Signal } from './spares/signal.ts'
@@ -15,7 +15,7 @@ const mostOtherGroups = 3
 export class Groups {
   readonly byId: ReadonlyMap<string, Standby>
   readonly fetches: Fetches
-  readonly #pod: Pod
+  readonly #pod: GroupHost
   readonly #changes = new Signal()
   readonly #others = new Set<string>()
   #links = 0
@@ -23,7 +23,7 @@ export class Groups {
   constructor(
     ids: string[],
     roles: Record<string, Command['role']>,
-    host: Omit<Pod, 'terminating' | 'appGone'>,
+    host: Omit<GroupHost, 'terminating' | 'appGone'>,
     store: StandbyStore,
   ) {
     let restored = false

@@ -9,13 +9,13 @@ import type { GroupObject } from './health.ts'
 const pollIntervalMs = 250
 
 type WithoutId<T> = T extends unknown ? Omit<T, 'id'> : never
-export type Order = WithoutId<Request>
+export type UnsentRequest = WithoutId<Request>
 
 /** Puts a request on the ConsumerGroup, waits for the operator's answer, and takes the request away again. */
 export async function ask(
   cluster: Pick<Cluster, 'submit' | 'withdraw' | 'read'>,
   name: string,
-  order: Order,
+  order: UnsentRequest,
   timeoutMs: number,
 ): Promise<NonNullable<Status['request']>> {
   const id = randomUUID()

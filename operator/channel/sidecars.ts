@@ -23,7 +23,7 @@ interface Session {
 }
 
 /** A token takes about 1 KiB. */
-const maxStrangerBytes = 16 * 1024
+const maxUnidentifiedBytes = 16 * 1024
 
 /** The sidecars that are connected, one for each pod UID. A report lasts as long as the connection that brought it. */
 export class Sidecars {
@@ -80,9 +80,9 @@ export class Sidecars {
     }
     const peer: SidecarPeer = new Peer(socket, { read: readToOperator, receive, pingMs })
 
-    // A stranger gets little time and little memory.
+    // A caller that is not yet identified gets little time and little memory.
     const deadline = setTimeout(() => session || peer.close(), pingMs).unref()
-    socket.on('data', () => session || socket.bytesRead <= maxStrangerBytes || peer.close())
+    socket.on('data', () => session || socket.bytesRead <= maxUnidentifiedBytes || peer.close())
     peer.closed.then(() => {
       clearTimeout(deadline)
       if (session) this.#drop(session)

@@ -148,7 +148,7 @@ export class Workloads {
     })
   }
 
-  /** The node controller marks the pods of a lost node unready, so the nodes of the others need no look. */
+  /** The node controller marks the pods of a lost node unready, so the nodes of the others need not be read. */
   #unreachableNodes(pods: Pod[], maxAge: number): Promise<string[]> {
     const doubtful = pods.flatMap(({ ready, deletedAt, node }) =>
       node && (!ready || deletedAt !== undefined) ? node : [],

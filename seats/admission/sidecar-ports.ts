@@ -1,6 +1,6 @@
 import { containersOf, type PodSpec } from './pod-manifest.ts'
 
-export const defaultPorts = { kafka: 19092, http: 19090 }
+const defaultPorts = { kafka: 19092, http: 19090 }
 
 export type Ports = typeof defaultPorts & {
   /** Those that the pod declares. */

@@ -48,7 +48,7 @@ const hasObeyed = ({ home, command }: Seat): boolean => (home.standby?.epoch ?? 
 /** The spares of one StatefulSet, as they are handed out in one reconcile. */
 class Pool {
   readonly #world: Observed
-  readonly #standing: Seat[]
+  readonly #usable: Seat[]
   #free: Seat[]
   readonly #holds: Map<Seat, Seat[]>
   /** The spares that are to cover a seat after this reconcile. */
@@ -59,11 +59,11 @@ class Pool {
     this.busy = new Set(seats.filter(isCovering))
     const usable = ({ spare, home, members }: Seat): boolean =>
       spare && home.staying && !home.nodeLost && home.standby !== undefined && members.length === 0
-    this.#standing = sparesWanted(world) > 0 && !world.resource.spec.suspend ? seats.filter(usable) : []
-    this.#free = this.#standing.filter((spare) => !isCovering(spare) && hasObeyed(spare) && !spare.home.standby?.seat)
+    this.#usable = sparesWanted(world) > 0 && !world.resource.spec.suspend ? seats.filter(usable) : []
+    this.#free = this.#usable.filter((spare) => !isCovering(spare) && hasObeyed(spare) && !spare.home.standby?.seat)
     const heldBy = ({ pod }: Seat): Seat[] =>
       seats.filter(({ members }) => members.some(({ join }) => ranIn(join.run, pod)))
-    this.#holds = new Map(this.#standing.map((spare) => [spare, heldBy(spare)]))
+    this.#holds = new Map(this.#usable.map((spare) => [spare, heldBy(spare)]))
   }
 
   /** A spare that is not armed takes seconds to join, which only a seat that is already unread can afford. */
@@ -81,7 +81,7 @@ class Pool {
 
   /** Whether a spare that is not ready for the seat is handing back, starting its consumers or renewing its join. */
   expects(seat: Seat): boolean {
-    return this.#standing.some((spare) => {
+    return this.#usable.some((spare) => {
       if (this.busy.has(spare)) return false
       const handsBack = isCovering(spare) || this.#world.now - (spare.command?.since ?? 0) < settleMs
       return handsBack || this.#isSettling(spare) || fits(parkedIn(spare), seat, this.#world)

@@ -33,8 +33,8 @@ function isOutdated({ pod, situation, restart }: Seat, { sizing, sessionTimeoutM
 }
 
 /** A miss that a new leader is the first to see may have come while no replica ran, and proves nothing of the path. */
-const mayHaveBeenDown = ({ previousLookAt, last }: Context): boolean =>
-  previousLookAt === undefined && !last?.diagnoses.some(({ reason }) => reason === 'WebhookUnreachable')
+const mayHaveBeenDown = ({ lastObservedAt, last }: Context): boolean =>
+  lastObservedAt === undefined && !last?.diagnoses.some(({ reason }) => reason === 'WebhookUnreachable')
 
 /** One pod at a time, and no further one if a replacement misses injection too. */
 function nextStep(entries: Wanted[], outdated: Set<Wanted>, world: Context): Reinjection {

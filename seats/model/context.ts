@@ -18,10 +18,10 @@ export type Observed = Context & { kafka: Observation }
 const longestGapMs = 15_000
 
 export function contextOf(world: World): Context {
-  const { now, previousLookAt, resource } = world
+  const { now, lastObservedAt, resource } = world
   return {
     last: parseTimes(resource.status, now),
-    continuous: previousLookAt !== undefined && now >= previousLookAt && now - previousLookAt <= longestGapMs,
+    continuous: lastObservedAt !== undefined && now >= lastObservedAt && now - lastObservedAt <= longestGapMs,
     patienceMs: parseDuration(resource.spec.patience),
     holdMaxMs: parseDuration(resource.spec.hold.max),
     gateDeadlineMs: parseDuration(resource.spec.readinessGate.deadline),

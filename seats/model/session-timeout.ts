@@ -9,7 +9,7 @@ export type Sized = Pick<Memory, 'sizing' | 'sessionTimeoutMs'>
 type Last = (Sized & { seats?: unknown[] }) | undefined
 
 /** What one reconcile adds to the sizing. */
-export interface Evidence {
+export interface SizingEvidence {
   samplesMs: number[]
   /** The timeouts of the pods that have joined, and of those that crash before they do. */
   joinedWithMs: number[]
@@ -58,7 +58,7 @@ export function rangeOf(spec: Spec, sizing: Sizing | undefined, broker: Bounds |
   return { minMs: within(parseDuration(min)), maxMs: within(Math.max(parseDuration(min), Math.min(...ceilings))) }
 }
 
-function nextSizing(before: Sizing | undefined, evidence: Evidence, now: number): Sizing {
+function nextSizing(before: Sizing | undefined, evidence: SizingEvidence, now: number): Sizing {
   const samplesMs = [...(before?.samplesMs ?? []), ...evidence.samplesMs].slice(-keptSamples)
   const provenMs = Math.max(before?.provenMs ?? 0, ...evidence.joinedWithMs) || undefined
   // The app may be refusing the timeout itself. If it crashes for another reason, a shorter one does no harm.
@@ -72,7 +72,7 @@ function nextSizing(before: Sizing | undefined, evidence: Evidence, now: number)
 export function sizeTimeout(
   spec: Spec,
   last: Last,
-  evidence: Evidence,
+  evidence: SizingEvidence,
   broker: Bounds | undefined,
   now: number,
 ): Sized {

@@ -317,6 +317,6 @@ export type Status = z.output<typeof statusSchema>
 export type Condition = z.output<typeof condition>
 export type Diagnosis = z.output<typeof diagnosis>
 export type SeatRecord = z.output<typeof seat>
-export type Join = z.output<typeof join>
+export type JoinRecord = z.output<typeof join>
 export type Explanation = z.output<typeof explanation>
 export type Rebalance = z.output<typeof rebalance>

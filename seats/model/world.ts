@@ -54,7 +54,7 @@ export const hidesGeneration = ({ generation }: Observation): boolean =>
 export interface World {
   now: number
   /** When the group was last observed, if this operator has observed it. */
-  previousLookAt?: number
+  lastObservedAt?: number
   /** How long this operator has had nothing new to put in the status. */
   unchangedForMs?: number
   clusterName: string

@@ -2,7 +2,7 @@ import type { Observed } from '../model/context.ts'
 import { digest } from '../model/digest.ts'
 import type { Memory } from '../model/memory.ts'
 import { subscriberCounts, topicsOf } from '../model/partitions.ts'
-import { type Evidence, type Sized, sizeTimeout, slowestRestartOf } from '../model/session-timeout.ts'
+import { type Sized, type SizingEvidence, sizeTimeout, slowestRestartOf } from '../model/session-timeout.ts'
 import type { Member } from '../model/world.ts'
 import { crashLoop } from './obstacles.ts'
 import { type Dynamic, dynamicMembersOf } from './predecessors.ts'
@@ -49,7 +49,7 @@ export function groupRecordOf(foreign: Member[], { now, kafka, last }: Observed)
   }
 }
 
-function evidenceOf(seats: Seat[]): Evidence {
+function evidenceOf(seats: Seat[]): SizingEvidence {
   const timeouts = (test: (seat: Seat) => boolean): number[] =>
     seats.filter(test).flatMap(({ pod }) => pod?.sessionTimeoutMs ?? [])
   return {

@@ -2,7 +2,7 @@ import type { Pod } from '../model/workload.ts'
 
 export const crashLoop = 'CrashLoopBackOff'
 export const notCreated = 'NotCreated'
-export const waitsForEarlierPod = 'WaitsForEarlierPod'
+const waitsForEarlierPod = 'WaitsForEarlierPod'
 
 /** The kubelet's reasons that waiting alone does not fix. ContainerCreating and PodInitializing are merely slow. */
 const obstacles = new Set([

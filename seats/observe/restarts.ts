@@ -8,7 +8,7 @@ import type { Presence } from './seats.ts'
 
 export type Restart = NonNullable<SeatMemory['restart']>
 
-export interface Progress {
+export interface RestartProgress {
   /** The start or restart under way. */
   restart?: Restart
   /** Why the pod cannot start, once that has lasted. */
@@ -24,7 +24,7 @@ const leaveWindowMs = 3000
 /** A session's last heartbeat may be this much older than the first news of its end. */
 const lastHeartbeatMs = 5000
 
-function begin(seat: Presence, { now, continuous, previousLookAt = now }: Observed): Restart | undefined {
+function begin(seat: Presence, { now, continuous, lastObservedAt = now }: Observed): Restart | undefined {
   const { before, home, members, consumer, joined } = seat
   // A whole restart may pass between two reconciles.
   const stayed = members.some((member) => member.holder === 'Home' && member.before)
@@ -36,7 +36,7 @@ function begin(seat: Presence, { now, continuous, previousLookAt = now }: Observ
   const run = before?.run ?? (home.pod && consumer && runIdOf(home.pod, consumer.run.position, consumer.run.ended))
   const replaced = !first && !ranIn(run, home.pod)
   // A watch tells at once of a deletion or an exit. What is further along than that began unseen.
-  const since = continuous && (joined || replaced) ? previousLookAt : now
+  const since = continuous && (joined || replaced) ? lastObservedAt : now
   return { since, run, first: first || undefined, planned: replaced || undefined }
 }
 
@@ -104,7 +104,7 @@ function advance(seat: Presence, prior: Restart, obstacle: string | undefined, {
 }
 
 /** It was no restart if the members stayed the same. A sidecar may tell of the join before the kubelet does of the run. */
-function finish({ members }: Presence, restart: Restart): Progress['finished'] {
+function finish({ members }: Presence, restart: Restart): RestartProgress['finished'] {
   const { since, planned, outcome = 'Kept', expiredAfterMs } = restart
   const joins = members.filter(({ holder, join }) => holder === 'Home' && join.at >= since)
   if (restart.first || joins.length === 0) return undefined
@@ -120,7 +120,7 @@ function finish({ members }: Presence, restart: Restart): Progress['finished'] {
 }
 
 /** Carries a seat's restart one reconcile further, or begins or ends one. */
-export function trackRestart(seat: Presence, ahead: PodAhead | undefined, world: Observed): Progress {
+export function trackRestart(seat: Presence, ahead: PodAhead | undefined, world: Observed): RestartProgress {
   // A pod without injection never joins as this seat, so nothing would end its restart.
   const uninjected = seat.consumer?.run.running && seat.pod?.instanceId === undefined && seat.members.length === 0
   const prior = uninjected || seat.lostAt !== undefined ? undefined : (seat.before?.restart ?? begin(seat, world))

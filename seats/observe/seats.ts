@@ -5,7 +5,7 @@ import { type Fencing, fencingOf } from './fencing.ts'
 import { type Holders, holdersOf } from './holders.ts'
 import { type Neighbours, neighboursOf } from './neighbours.ts'
 import type { PodAhead } from './obstacles.ts'
-import { type Progress, trackRestart } from './restarts.ts'
+import { type RestartProgress, trackRestart } from './restarts.ts'
 import type { Entry } from './roster.ts'
 import { type Home, homeOf, isRunning } from './runs.ts'
 import { homeSituationOf, type Situation, type Starts, situationOf } from './situation.ts'
@@ -26,7 +26,7 @@ export interface Presence extends Omit<Entry, 'members'>, Holders, Parking {
   uninjected: boolean
 }
 
-export interface Seat extends Presence, Progress, Fencing {
+export interface Seat extends Presence, RestartProgress, Fencing {
   situation: Situation
 }
 

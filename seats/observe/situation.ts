@@ -1,7 +1,7 @@
 import type { Observed } from '../model/context.ts'
 import { setNameOf } from '../model/identity.ts'
 import { isHeldBack } from '../model/workload.ts'
-import type { Progress, Restart } from './restarts.ts'
+import type { Restart, RestartProgress } from './restarts.ts'
 import type { Presence } from './seats.ts'
 
 export type Retirement = 'ScaledDown' | 'StatefulSetDeleted' | 'OptedOut'
@@ -82,7 +82,7 @@ function whileAbsent(restart: Restart, obstacle: string | undefined, starts: Sta
   return { is: restart.first ? 'Starting' : 'Restarting', restart, slow }
 }
 
-export function situationOf(seat: Presence, progress: Progress, starts: Starts, world: Observed): Situation {
+export function situationOf(seat: Presence, progress: RestartProgress, starts: Starts, world: Observed): Situation {
   const home = situationAtHome(seat, progress, starts, world)
   return seat.coveredBy ? { is: 'Covered', home } : home
 }
@@ -90,7 +90,7 @@ export function situationOf(seat: Presence, progress: Progress, starts: Starts, 
 const awaitsHandback = ({ home, coveredBy, before }: Presence): boolean =>
   (coveredBy ?? before?.coveredBy) !== undefined && (home.standby?.parked.length ?? 0) > 0
 
-function situationAtHome(seat: Presence, progress: Progress, starts: Starts, world: Observed): Situation {
+function situationAtHome(seat: Presence, progress: RestartProgress, starts: Starts, world: Observed): Situation {
   const { home, members, pod, set } = seat
   if (home.nodeLost) return { is: 'NodeLost' }
   if (seat.uninjected && !pod?.labelled && !set?.labelled) return { is: 'Unmanaged' }

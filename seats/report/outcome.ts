@@ -1,7 +1,7 @@
 import type { Action, GateReason, ReleaseReason, ReleaseSeats } from '../model/action.ts'
 import { formatDuration, timestamp } from '../model/duration.ts'
 import { type Notice, some } from '../model/notice.ts'
-import type { Join, SeatRecord, Status } from '../model/status.ts'
+import type { JoinRecord, SeatRecord, Status } from '../model/status.ts'
 import { tagOf } from '../observe/roster.ts'
 import { addCauses } from './rebalances.ts'
 
@@ -111,7 +111,7 @@ function afterAction(status: Status, action: Action, now: number): Outcome {
     case 'vacate': {
       const { pod, instanceId } = action
       const tags = action.members.map(({ memberId }) => tagOf(memberId))
-      const marked = (join: Join): Join[] =>
+      const marked = (join: JoinRecord): JoinRecord[] =>
         [
           { ...join, members: join.members.filter((tag) => tags.includes(tag)), vacated: true },
           { ...join, members: join.members.filter((tag) => !tags.includes(tag)) },

@@ -17,7 +17,7 @@ export const consumerHeartbeat: Rule<typeof api> = async (call) => {
   if (body.memberEpoch === Epoch.join) return join(call)
   const slot = group.slotOfMember(body.memberId) ?? (await adopt(call))
   // The broker may still have this member, in a seat that the pod has let go of.
-  if (!slot && standby.active) return asStranger(call)
+  if (!slot && standby.active) return asUnknownMember(call)
   if (!slot) return { forward: { ...body, instanceId: null, memberEpoch: Math.max(body.memberEpoch, Epoch.leave) } }
   if (body.memberEpoch < 0) return leave(call, slot)
   slot.bind(link)
@@ -44,7 +44,7 @@ export const fetchOffsets: Rule<typeof offsetFetch> = ({ body, group, link }) =>
 }
 
 /** One that leaves has left, and any other must join again. */
-export const asStranger = ({ body: { memberId, memberEpoch } }: Beat): Verdict<typeof api> => ({
+export const asUnknownMember = ({ body: { memberId, memberEpoch } }: Beat): Verdict<typeof api> => ({
   answer: memberEpoch < 0 ? { memberId, memberEpoch } : { errorCode: ErrorCode.UNKNOWN_MEMBER_ID },
 })
 

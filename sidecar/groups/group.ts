@@ -6,7 +6,7 @@ import { Slot, type SlotHost } from './slot.ts'
 import { clientsIdOf } from './tenure.ts'
 
 /** What all the managed groups of a pod share. */
-export interface Pod extends SlotHost {
+export interface GroupHost extends SlotHost {
   instanceId: string
   sessionTimeoutMs: number
   leaveGraceMs: number
@@ -40,7 +40,7 @@ export type MayTake = (instanceId: string, occupied: boolean) => boolean
 /** This pod's slots in one group. */
 export class Group {
   readonly id: string
-  readonly pod: Pod
+  readonly pod: GroupHost
   readonly events = Object.fromEntries(groupEvents.map((event) => [event, 0])) as Record<GroupEvent, number>
   /** The slots of an earlier seat whose consumers have yet to park. */
   readonly former = new Set<Slot>()
@@ -48,7 +48,7 @@ export class Group {
   readonly #mayTake: MayTake
   #seat: string | null
 
-  constructor(id: string, pod: Pod, mayTake: MayTake) {
+  constructor(id: string, pod: GroupHost, mayTake: MayTake) {
     this.id = id
     this.pod = pod
     this.#seat = pod.instanceId

@@ -33,7 +33,7 @@ export async function giveUpSeat({ group, link }: Caller, slot: Slot, memberId: 
   const members = [{ memberId, groupInstanceId: slot.instanceId }]
   const response = await link.ask(leaveGroup, 3, { groupId: group.id, members })
   if (response.errorCode !== ErrorCode.NONE) return response.errorCode
-  // Another process has taken the seat just now. The client tries again, and the next look shows that member.
+  // Another process has taken the seat just now. The client tries again, and the next description shows that member.
   if (response.members[0]?.errorCode === ErrorCode.FENCED_INSTANCE_ID) return ErrorCode.COORDINATOR_LOAD_IN_PROGRESS
   group.note('resubscribed', slot)
   return ErrorCode.NONE

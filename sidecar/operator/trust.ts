@@ -3,7 +3,7 @@ import { readFile, rename, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { createSecureContext, type SecureContext } from 'node:tls'
 
-export function holdsCertificate(pem: string): boolean {
+function holdsCertificate(pem: string): boolean {
   try {
     return Boolean(new X509Certificate(pem))
   } catch {

@@ -2,7 +2,7 @@ import type { Api, RequestInput, ResponseOf } from '../../protocol/api.ts'
 import { checkSize } from '../../protocol/frames.ts'
 import { decodeResponse, encodeRequest } from '../../protocol/messages.ts'
 import { ProtocolError } from '../../protocol/reader.ts'
-import { type Consumer, FrameStream } from './frame-stream.ts'
+import { FrameStream, type PayloadHandler } from './frame-stream.ts'
 import type { Handling, Link, Rewrite, Treatment } from './link.ts'
 import { Responses } from './responses.ts'
 import { SaslProgress } from './sasl.ts'
@@ -111,7 +111,7 @@ export class Conversation implements Link {
     for (const reject of this.#unanswered) reject(new ConnectionClosed())
   }
 
-  #route(head: Buffer, size: number): Consumer | undefined {
+  #route(head: Buffer, size: number): PayloadHandler | undefined {
     if (this.#sasl.isRawToken(head)) return void this.#owed.add({})
     this.#sendOwnRequests()
     const treatment = this.#treat(head, size, this)

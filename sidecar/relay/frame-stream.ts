@@ -2,15 +2,15 @@ import { Collector } from '../../protocol/frames.ts'
 import { ProtocolError } from '../../protocol/reader.ts'
 
 /** Takes a whole payload. The stream stands still until a returned promise settles. */
-export type Consumer = (payload: Buffer) => Promise<void> | void
+export type PayloadHandler = (payload: Buffer) => Promise<void> | void
 
 export interface FrameSink {
   /** How much of a payload `route` needs to see. */
   readonly headBytes: number
   /** Throws on a size that cannot be right. */
   checkSize(size: number): void
-  /** Returns a consumer to have the frame collected, or nothing to have it streamed. `head` is only lent. */
-  route(head: Buffer, size: number): Consumer | undefined
+  /** Returns a handler to have the frame collected, or nothing to have it streamed. `head` is only lent. */
+  route(head: Buffer, size: number): PayloadHandler | undefined
   /** A frame is about to be collected. The stream stands still until a returned promise settles. */
   admit?(size: number): Promise<void> | undefined
   /** A piece of a streamed frame, as a view of the chunk that it came in. */
@@ -32,18 +32,18 @@ export class FrameStream {
   #state: 'flowing' | 'waiting' | 'failed' = 'flowing'
   #backlog: Buffer = nothing
   #toPass = 0
-  #collecting: { collector: Collector; consume: Consumer } | undefined
+  #collecting: { collector: Collector; consume: PayloadHandler } | undefined
 
   constructor(sink: FrameSink) {
     this.#sink = sink
   }
 
-  /** Whether a consumer is at work. The source should pause, since what it feeds is kept until then. */
+  /** Whether a handler is at work. The source should pause, since what it feeds is kept until then. */
   get waiting(): boolean {
     return this.#state === 'waiting'
   }
 
-  /** Whether something waits behind the frame that a consumer is at work on. */
+  /** Whether something waits behind the frame that a handler is at work on. */
   get backedUp(): boolean {
     return this.waiting && this.#backlog.length > 0
   }
@@ -111,7 +111,7 @@ export class FrameStream {
     return count
   }
 
-  #collect(bytes: Buffer, collector: Collector, consume: Consumer): number {
+  #collect(bytes: Buffer, collector: Collector, consume: PayloadHandler): number {
     const count = collector.take(bytes)
     if (!collector.complete) return count
     this.#collecting = undefined
@@ -120,7 +120,7 @@ export class FrameStream {
   }
 
   /** Returns whether there is anything to wait for. */
-  #waitFor(work: ReturnType<Consumer>): boolean {
+  #waitFor(work: ReturnType<PayloadHandler>): boolean {
     if (!work) return false
     this.#state = 'waiting'
     work.then(() => this.#resume()).catch((error) => this.#fail(error))

@@ -1,11 +1,11 @@
 import { ProtocolError } from '../../protocol/reader.ts'
-import type { Consumer } from './frame-stream.ts'
+import type { PayloadHandler } from './frame-stream.ts'
 
 /** A response that is read whole, such as the metadata of a large cluster, may be as large as Kafka's requests. */
 const maxCollectedBytes = 100 << 20
 
-/** A raw SASL token has no correlation id. With no consumer, the response is streamed. */
-type FromBroker = { correlationId?: number; consume?: Consumer; unwanted?: true }
+/** A raw SASL token has no correlation id. With no handler, the response is streamed. */
+type FromBroker = { correlationId?: number; consume?: PayloadHandler; unwanted?: true }
 type Owed = FromBroker | { answer: Buffer }
 
 /** What a connection still owes, in the order of the requests, which is the order that Kafka promises. */
@@ -45,7 +45,7 @@ export class Responses {
   }
 
   /** Matches the start of a broker's response with its request. */
-  route(head: Buffer, size: number): Consumer | undefined {
+  route(head: Buffer, size: number): PayloadHandler | undefined {
     const next = this.#owed.shift()
     if (!next || 'answer' in next) throw new ProtocolError('the broker sent a response to no request')
     if (next.correlationId !== undefined && (size < 4 || head.readInt32BE() !== next.correlationId)) {

@@ -4,7 +4,7 @@ import { topicsDigest } from '../../channel/messages.ts'
 import type { RequestOf } from '../../protocol/api.ts'
 import type { consumerGroupHeartbeat } from '../../protocol/apis/index.ts'
 import { ErrorCode } from '../../protocol/error-codes.ts'
-import { asStranger, consumerHeartbeat, Epoch } from '../groups/consumer-heartbeat.ts'
+import { asUnknownMember, consumerHeartbeat, Epoch } from '../groups/consumer-heartbeat.ts'
 import { type Call, notYet, type Rule, type Verdict } from '../groups/interceptor.ts'
 import type { Departure } from './departure.ts'
 import { type Parked, probe, probeMs } from './parking.ts'
@@ -92,7 +92,7 @@ function beatWhileParked(call: Call<Beat>, parked: Parked, last: Request): Verdi
   const { body, standby, link } = call
   if (body.memberEpoch < 0) {
     standby.dismiss(link, undefined)
-    return asStranger(call)
+    return asUnknownMember(call)
   }
   const { subscribedTopicNames: names, subscribedTopicRegex: pattern } = body
   if (names === null && pattern === null) return standBy(call, parked, last)
@@ -107,13 +107,13 @@ async function beatWhileDeparting(call: Call<Beat>, departure: Departure): Promi
   const owned = body.topicPartitions?.flatMap(({ partitions }) => partitions) ?? slot.session.partitions
   if (body.memberEpoch > 0 && owned?.length !== 0) {
     await departure.isDue(link)
-    return departure.free ? asStranger(call) : beatAsMember(call)
+    return departure.free ? asUnknownMember(call) : beatAsMember(call)
   }
   standby.dismiss(link, slot)
   if (body.memberEpoch === Epoch.join) return park(call)
   // It joins again with its whole subscription, which is what parking needs.
   if (body.memberEpoch > 0) standby.parking.park(link, { assignors: [], armed: false })
-  return asStranger(call)
+  return asUnknownMember(call)
 }
 
 export const consumerBeat: Rule<Beat> = (call) => {

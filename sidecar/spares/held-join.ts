@@ -10,7 +10,7 @@ import { parkedId, probe, probeMs } from './parking.ts'
 type Join = typeof joinGroup
 
 /** An app may not finish starting until its first join is answered. */
-export type Hold = 'None' | 'First' | 'Long'
+export type HoldKind = 'None' | 'First' | 'Long'
 
 /** A home pod is about to get its seat back. A spare waits only in case it is needed just now. */
 const firstHoldMs = { home: 5000, spare: 1000 }
@@ -50,7 +50,7 @@ class HeldJoin {
   #probeDue = true
   #retryMs = firstRetryMs
 
-  constructor(call: Call<Join>, hold: Hold) {
+  constructor(call: Call<Join>, hold: HoldKind) {
     const { standby, link } = call
     this.#call = call
     this.#over = hold === 'None'
@@ -137,7 +137,7 @@ class HeldJoin {
   }
 }
 
-export function holdJoin(call: Call<Join>, hold: Hold, joinAsMember: Rule<Join>): Promise<Verdict<Join>> {
+export function holdJoin(call: Call<Join>, hold: HoldKind, joinAsMember: Rule<Join>): Promise<Verdict<Join>> {
   const held = new HeldJoin(call, hold)
   return held.run(joinAsMember).finally(() => held.stop())
 }

@@ -1,6 +1,6 @@
 import type { Command, SlotReport, StandbyReport } from '../../channel/messages.ts'
 import { slotOf } from '../groups/choose-slot.ts'
-import { Group, type Pod } from '../groups/group.ts'
+import { Group, type GroupHost } from '../groups/group.ts'
 import type { Slot } from '../groups/slot.ts'
 import type { Link } from '../relay/link.ts'
 import { Departure } from './departure.ts'
@@ -28,7 +28,7 @@ export class Standby {
   readonly parking: Parking
   /** Fires when a parked consumer should look again whether it may join. */
   readonly changes = new Signal()
-  readonly #pod: Pod
+  readonly #pod: GroupHost
   readonly #fetches: Fetches
   readonly #departures = new Map<Slot, Departure>()
   /** The slots of the last seat. The operator learns from them that nobody reads their partitions. */
@@ -39,7 +39,7 @@ export class Standby {
   #failedOpen = false
   #refuses = false
 
-  constructor(pod: Pod, fetches: Fetches, { command, members }: Snapshot) {
+  constructor(pod: GroupHost, fetches: Fetches, { command, members }: Snapshot) {
     this.#pod = pod
     this.#fetches = fetches
     this.#command = command

@@ -45,7 +45,7 @@ function restartTimes(question: Question): () => number {
 function timingFor(question: Question, scenario: ScenarioName, isWarm: () => boolean): Template['timing'] {
   const next = restartTimes(question)
   const stopMs = Math.min(question.stopTimeMs, Math.min(...question.restartTimesMs) / 2)
-  // A pod outlasts its process. That changes nothing in a rollout, where it would only cost a look for each pod.
+  // A pod outlasts its process. That changes nothing in a rollout, where it would only cost a reconcile for each pod.
   const goneMs = scenario === 'rollout' ? 0 : Math.round((stopMs * 2) / 3)
   const startMs = (crashes: number): number => {
     if (!isWarm()) return 0

@@ -11,11 +11,11 @@ import type { Stage } from '../stage.ts'
 const longestPauseMs = 14_000
 
 /**
- * Leaves out the looks that would find nothing new, which are most of those in a large rollout. It may do so because,
+ * Leaves out the reconciles that would find nothing new, which are most of those in a large rollout. It may do so because,
  * unlike a real operator, it hears of every change to the group.
  */
 export class ThriftyOperator extends Operator {
-  /** When the real operator would look next. */
+  /** When the real operator would reconcile next. */
   #dueAt = 0
   #paceMs = 1
 
@@ -29,7 +29,7 @@ export class ThriftyOperator extends Operator {
     })
   }
 
-  /** A restart that begins in a rollout needs nothing before the next look, which dates it from the last. */
+  /** A restart that begins in a rollout needs nothing before the next reconcile, which dates it from the last. */
   protected override watch({ kind }: Change): void {
     if (kind === 'resources') return
     if (kind !== 'pods' || ![...this.cache.statefulSets.values()].some(({ rolling }) => rolling)) this.wake()

@@ -75,7 +75,7 @@ function mergeInOrder(map: object, { children }: Node): void {
 }
 
 /** Follows the parser, to count what it reads and to note where each map's keys and each list's items are. */
-class Outline {
+class LineIndex {
   readonly #source: Source
   readonly #budget: Budget
   readonly #open: Node[] = []
@@ -159,13 +159,13 @@ const hints: [sign: RegExp, hint: string][] = [
 ]
 
 export function documentsIn(source: Source, budget: Budget): Document[] {
-  const outline = new Outline(source, budget)
+  const lines = new LineIndex(source, budget)
   try {
     const text = separated(source.text.replace(strayMarks, ''))
-    const options = { schema, json: true, listener: outline.listen, maxTotalMergeKeys: mostNodes }
+    const options = { schema, json: true, listener: lines.listen, maxTotalMergeKeys: mostNodes }
     return loadAll(text, null, options).map((value) => ({
       value,
-      lineOf: (path) => outline.lineOf(value, path) ?? outline.lineOf(value, []),
+      lineOf: (path) => lines.lineOf(value, path) ?? lines.lineOf(value, []),
     }))
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error

@@ -42,3 +42,12 @@ export const startStockKafka = (brokers: number) =>
 export const SHELL = 'localhost/java-consumer:lab'
 export const pause = (seconds: number) =>
   `trap exit TERM; for ((n = ${seconds}; n > 0; n--)); do read -t 1 <> <(:); done; true`
+
+/** Measures each in order, as many side by side as AT_ONCE says. Too many fill the machine, which then drowns the figures. */
+export async function fewAtOnce(names: string[], byDefault: number, measure: (name: string) => Promise<unknown>) {
+  const waiting = [...names]
+  const work = async () => {
+    while (waiting.length > 0) await measure(waiting.shift()!)
+  }
+  await Promise.all(Array.from({ length: Number(process.env.AT_ONCE ?? byDefault) }, work))
+}

@@ -2,8 +2,8 @@ import { once } from 'node:events'
 import { connect } from 'node:tls'
 import { encode } from '../../channel/peer.ts'
 import { FrameSplitter } from '../../protocol/frames.ts'
-import { CHANNEL, untilReporting } from './harness/channel.ts'
-import { call, pathOf, RELEASE, ref, test, until } from './harness/index.ts'
+import { boundTo, CHANNEL, tokenFor, untilReporting } from './harness/channel.ts'
+import { call, RELEASE, ref, test, until } from './harness/index.ts'
 import { leaseHolder, metricOf } from './harness/leader.ts'
 import { forwardPort } from './harness/port-forward.ts'
 import { pinned, releases } from './harness/story.ts'
@@ -11,13 +11,6 @@ import { listenInLab } from './harness/turnstile.ts'
 
 const sidecarOf = (pod: any) => pod.spec.initContainers.find(({ name }) => name === 'seatkeeper')
 const reportingMetric = (pod: any) => metricOf(pod, 'seatkeeper_sidecar_reporting', 19090)
-
-/** A token for the pod's service account, as the kubelet would ask for one. */
-async function tokenFor({ metadata }: any, spec: object): Promise<string> {
-  const path = `${pathOf(ref('ServiceAccount', metadata.namespace, 'default'))}/token`
-  return (await call(path, { method: 'POST', body: { spec } })).status.token
-}
-const boundTo = ({ metadata: { name, uid } }: any) => ({ boundObjectRef: { apiVersion: 'v1', kind: 'Pod', name, uid } })
 
 /** The leader's first answer to a token, from a caller that trusts what the pod was given. */
 async function answerTo(token: string, pod: any) {

@@ -1,13 +1,13 @@
 import { untilReporting } from './harness/channel.ts'
 import { seatkeeper } from './harness/commands.ts'
-import { test, until } from './harness/index.ts'
+import { eitherExample, test, until } from './harness/index.ts'
 import { pinned, releaseReasons, releases, seatOf, untilSeat } from './harness/story.ts'
 import { openTurnstile } from './harness/turnstile.ts'
 
 const PATIENCE_MS = 8000
 const JAVA = "exec java -cp '/app/*' example.Consumer"
 
-test.concurrent.for(['kafkajs', 'java'])(
+test.concurrent.for(eitherExample('java'))(
   'beside a second container, %s is released when it cannot start or crash-loops, and never when the other does',
   async (example, { scenario, expect }) => {
     const [traffic, turnstile] = await Promise.all([scenario.produce(), openTurnstile(scenario)])

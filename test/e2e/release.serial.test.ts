@@ -1,7 +1,7 @@
-import { instanceIdOf, test, timeoutOf } from './harness/index.ts'
+import { eitherExample, instanceIdOf, test, timeoutOf } from './harness/index.ts'
 
 // Serial, because it times the kubelet and the operator.
-test.for(['kafkajs', 'java'])(
+test.for(eitherExample('java'))(
   'scaling %s from 6 to 3 releases the seats within 2 s of the last exit, in one rebalance',
   async (example, { scenario, expect, annotate }) => {
     const traffic = await scenario.produce()

@@ -135,7 +135,7 @@ export class Witness {
   #planned({ resource, kafka, overlapping }, planned) {
     const history = this.#history
     const { status, wakeInMs, actions, hold } = planned
-    history.expect(wakeInMs > 0 && wakeInMs <= 10_000, 'The planner looks again within 10 s')
+    history.expect(wakeInMs > 0 && wakeInMs <= 10_000, 'The planner wakes again within 10 s')
     this.#observed = kafka ?? this.#observed
     const outranked = overlapping.some(({ createdAt }) => createdAt < resource.createdAt)
     if (resource.spec.suspend || outranked) {

@@ -33,7 +33,10 @@ function everyPartition(offsets: Offset[]): NonNullable<Query['topics']> {
   }))
 }
 
-function look({ engine }: Call, query: Query): Pick<ResponseInput<typeof offsetFetch>, 'errorCode' | 'topics'> {
+function committedOffsets(
+  { engine }: Call,
+  query: Query,
+): Pick<ResponseInput<typeof offsetFetch>, 'errorCode' | 'topics'> {
   const offsets = engine.offsets(query.groupId, query.memberId ?? undefined, query.memberEpoch)
   if (typeof offsets === 'string') return { errorCode: ErrorCode[offsets] }
   const known = new Map(offsets.map((offset) => [keyOf(offset.topic, offset.partition), offset]))
@@ -85,11 +88,11 @@ export const offsetHandlers = [
     offsetFetch,
     (request, call) =>
       call.version < 8
-        ? look(call, request)
+        ? committedOffsets(call, request)
         : {
             groups: distinct(request.groups, ({ groupId }) => groupId).map((query) => ({
               groupId: query.groupId,
-              ...look(call, query),
+              ...committedOffsets(call, query),
             })),
           },
     lastVersionByName,

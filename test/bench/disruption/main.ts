@@ -1,11 +1,12 @@
 // What each set-up costs in each event, on the lab. APP, SET_UP and EVENT narrow the run, each to the names that match it.
+// AT_ONCE is how many set-ups run side by side.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { ENABLED } from '../../e2e/harness/manifests.ts'
 import { Scenario } from '../../e2e/harness/scenario.ts'
 import type { Traffic } from '../../e2e/harness/traffic.ts'
 import { until } from '../../e2e/harness/until.ts'
 import { readingOf } from '../../support/reading.ts'
-import { APPS, type BenchApp, chosen, loadImages, startStockKafka } from '../apps.ts'
+import { APPS, type BenchApp, chosen, fewAtOnce, loadImages, startStockKafka } from '../apps.ts'
 import { load, save } from '../results.ts'
 import { EVENTS, type Event, PARTITIONS, PODS } from './events.ts'
 import { SET_UPS } from './set-ups.ts'
@@ -132,10 +133,12 @@ try {
     Object.assign(source, { partitions: PARTITIONS, intervalMs: 100 })
     const traffic = await source.produce()
     const setUps = chosen(SET_UPS, process.env.SET_UP)
-    const runs = setUps.map((setUp) => measure(name, setUp, source.topic, traffic))
-    running.push(Promise.all(runs).then(() => source.close()))
-    // The longest one ends in a wait of five minutes, beside which the next app can start.
-    await Promise.all(runs.filter((_, at) => setUps[at] !== LONGEST))
+    const run = (setUp: string) => measure(name, setUp, source.topic, traffic)
+    // The longest one ends in a wait of five minutes, so it runs beside the others and beside the next app's.
+    const longest = setUps.includes(LONGEST) && run(LONGEST)
+    const others = setUps.filter((setUp) => setUp !== LONGEST)
+    await fewAtOnce(others, 2, run)
+    running.push(Promise.resolve(longest).then(() => source.close()))
   }
   await Promise.all(running)
 } finally {

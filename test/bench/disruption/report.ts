@@ -38,7 +38,8 @@ table(
     setUpsOf(app).map((setUp) => {
       const duplicatesIn = (event) => rowOf(app, setUp, event)?.duplicates ?? 0
       const others = events.filter((event) => event !== 'OOM kill').reduce((sum, event) => sum + duplicatesIn(event), 0)
-      return [app, setUp, `${seconds(rowOf(app, setUp, 'Rollout')?.tookMs)} s`, duplicatesIn('OOM kill'), others]
+      const rollout = rowOf(app, setUp, 'Rollout')
+      return [app, setUp, rollout && `${seconds(rollout.tookMs)} s`, duplicatesIn('OOM kill'), others]
     }),
   ),
 )

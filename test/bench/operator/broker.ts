@@ -41,7 +41,7 @@ export async function startBroker(host: string, partitions: number) {
     requests,
     removalOf: (instanceId: string) => new Promise<void>((resolve) => removals.set(instanceId, resolve)),
 
-    /** Takes these members through one rebalance. */
+    /** Takes these members through one rebalance, and returns their member ids. */
     async seat(groupId: string, instanceIds: string[]) {
       const join = (instanceId) =>
         new Promise<any>((reply) =>
@@ -60,6 +60,7 @@ export async function startBroker(host: string, partitions: number) {
         const offsets = shareOf(index).map((partition) => ({ ...AT_START, partition }))
         engine.commit({ groupId, memberId, instanceId: instanceIds[index], generation, offsets })
       }
+      return answers.map(({ memberId }) => memberId)
     },
 
     async close() {

@@ -35,18 +35,17 @@ export async function addGroup(broker: Broker, namespace: string, name: string, 
   }
   const instanceIds = pods.map((pod) => instanceIdOf(pod)!)
   if (instanceIds.includes(undefined!)) throw new Error(`A pod of ${groupId} missed injection.`)
-  await broker.seat(groupId, instanceIds)
-  return { groupId, statefulSet, pods, instanceIds }
+  const memberIds = await broker.seat(groupId, instanceIds)
+  return { groupId, statefulSet, pods, instanceIds, memberIds }
 }
+
+export type FleetGroup = Awaited<ReturnType<typeof addGroup>>
 
 /**
  * Scales a lingering group away pod by pod. From each report of an exit, it times the member's removal, and the API
  * server's answer to the report, in which the operator has no part.
  */
-export async function timeReleases(
-  broker: Broker,
-  { groupId, statefulSet, pods, instanceIds }: Awaited<ReturnType<typeof addGroup>>,
-) {
+export async function timeReleases(broker: Broker, { groupId, statefulSet, pods, instanceIds }: FleetGroup) {
   const times: { releaseMs: number; reportMs: number }[] = []
   for (let left = PODS - 1; left >= 0; left--) {
     const pod = pods[left]

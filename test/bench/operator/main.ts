@@ -1,5 +1,6 @@
 // The installed operator with no groups, 100 and 1,000. It leaves 10,000 pods behind, so it goes last on a lab.
 import { Agent, request } from 'node:https'
+import type { Socket } from 'node:net'
 import { json, text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { kube, open, ref } from '../../e2e/harness/kube.ts'
@@ -9,10 +10,13 @@ import { until } from '../../e2e/harness/until.ts'
 import { percentile, REPEATS, save, shown, spreads } from '../results.ts'
 import { startBroker } from './broker.ts'
 import { timeCommands } from './commands.ts'
-import { addGroup, addNamespace, PODS, timeReleases } from './fleet.ts'
+import { addGroup, addNamespace, type FleetGroup, PODS, timeReleases } from './fleet.ts'
+import { reportFor } from './sidecars.ts'
 
 const SIZES = (process.env.SIZES ?? '0,100,1000').split(',').map(Number)
 const GROUPS_PER_NAMESPACE = 50
+/** Once the last size is measured, the sidecars of this many groups report too. */
+const REPORTING_GROUPS = 100
 const SAMPLES = 100
 const WINDOW_SECONDS = 30
 /** A group is polled less often once it has not changed for a minute. */
@@ -103,11 +107,15 @@ async function latencies() {
 }
 
 let groups = 0
+const reporting: FleetGroup[] = []
 async function growTo(size: number) {
   for (; groups < size; groups += 10) {
     const namespace = `${run}-${Math.floor(groups / GROUPS_PER_NAMESPACE)}`
     if (groups % GROUPS_PER_NAMESPACE === 0) await addNamespace(namespace)
-    await Promise.all(Array.from({ length: 10 }, (_, index) => addGroup(broker, namespace, `app${groups + index}`)))
+    const added = await Promise.all(
+      Array.from({ length: 10 }, (_, index) => addGroup(broker, namespace, `app${groups + index}`)),
+    )
+    if (groups < REPORTING_GROUPS) reporting.push(...added)
     if (groups % 100 === 0) console.error(`${groups + 10} groups`)
   }
   const ready = new RegExp(`^seatkeeper_group_condition\\{namespace="${run}-.*condition="Ready"`)
@@ -117,17 +125,33 @@ async function growTo(size: number) {
 
 await addNamespace(run)
 const sizes = {}
+async function measure(name: string | number, figuresOf: () => Promise<object>) {
+  const repeats: object[] = []
+  while (repeats.length < REPEATS) repeats.push(await figuresOf())
+  sizes[name] = spreads(repeats)
+  save('operator', { repeats: REPEATS, podsPerGroup: PODS, sizes })
+  console.log(`Groups: ${name}`)
+  console.table(Object.fromEntries(Object.entries(sizes[name]).map(([name, figure]: any) => [name, shown(figure)])))
+}
+
 for (const size of SIZES) {
   await growTo(size)
-  const repeats: any[] = []
-  for (let repeat = 0; repeat < REPEATS; repeat++) repeats.push({ ...(await atRest()), ...(await timeCommands()) })
-  if (size === SIZES[0] || size === SIZES.at(-1))
-    for (const figures of repeats) Object.assign(figures, await latencies())
-  sizes[size] = spreads(repeats)
-  save('operator', { repeats: REPEATS, podsPerGroup: PODS, sizes })
-  console.log(`${size} groups`)
-  console.table(Object.fromEntries(Object.entries(sizes[size]).map(([name, figure]: any) => [name, shown(figure)])))
+  const isEnd = size === SIZES[0] || size === SIZES.at(-1)
+  await measure(size, async () => ({
+    ...(await atRest()),
+    ...(await timeCommands()),
+    ...(isEnd && (await latencies())),
+  }))
 }
+
+const leader = await kube.get(ref('Pod', RELEASE, holderIdentity))
+const { webhooks } = await kube.get(ref('MutatingWebhookConfiguration', undefined, RELEASE))
+const sockets: Socket[] = []
+for (const group of reporting)
+  sockets.push(...(await reportFor(group, leader, atob(webhooks[0].clientConfig.caBundle))))
+await sleep(WINDOW_SECONDS * 1000)
+await measure(`${groups}, with ${sockets.length} sidecars`, atRest)
+if (sockets.some(({ destroyed }) => destroyed)) throw new Error('The operator dropped a sidecar.')
 await broker.close()
 ended.abort()
 process.exit()

@@ -1,7 +1,7 @@
 // A group with a spare through each event, on the lab with three brokers. EVENT and CLIENT narrow the run, each to the
 // names that match it. AT_ONCE is how many clients' groups run side by side.
 import { Scenario } from '../../e2e/harness/scenario.ts'
-import { APPS, chosen, loadImages, startStockKafka } from '../apps.ts'
+import { APPS, chosen, fewAtOnce, loadImages, startStockKafka } from '../apps.ts'
 import { save, spread } from '../results.ts'
 import { comeToRest, costOf, EVENTS } from './events.ts'
 
@@ -50,14 +50,11 @@ async function measure(client: string, kafka) {
   }
 }
 
-const waiting = chosen(CLIENTS, process.env.CLIENT)
-await loadImages(waiting.map((client) => CLIENTS[client]))
+const clients = chosen(CLIENTS, process.env.CLIENT)
+await loadImages(clients.map((client) => CLIENTS[client]))
 const kafka = await startStockKafka(3)
 try {
-  const work = async () => {
-    while (waiting.length > 0) await measure(waiting.shift()!, kafka)
-  }
-  await Promise.all(Array.from({ length: Number(process.env.AT_ONCE ?? 1) }, work))
+  await fewAtOnce(clients, 1, (client) => measure(client, kafka))
   console.table(rows)
 } finally {
   await kafka.stop()

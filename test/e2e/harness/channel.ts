@@ -1,5 +1,5 @@
 // What sidecars and the operator show of the channel between them.
-import { kube, ref } from './kube.ts'
+import { call, kube, pathOf, ref } from './kube.ts'
 import { leaseHolder, metricOf } from './leader.ts'
 import { RELEASE } from './operator.ts'
 import type { Scenario } from './scenario.ts'
@@ -19,3 +19,12 @@ export function untilReporting({ namespace }: Scenario, reporting: number, silen
     async () => (await count(true)) === reporting && (await count(false)) === silent,
   )
 }
+
+/** A token for the pod's service account, as the kubelet would ask for one. */
+export async function tokenFor({ metadata }: any, spec: object): Promise<string> {
+  const path = `${pathOf(ref('ServiceAccount', metadata.namespace, 'default'))}/token`
+  return (await call(path, { method: 'POST', body: { spec } })).status.token
+}
+export const boundTo = ({ metadata: { name, uid } }: any) => ({
+  boundObjectRef: { apiVersion: 'v1', kind: 'Pod', name, uid },
+})

@@ -60,7 +60,7 @@ export const java3 = async () =>
   javaWith(await mavenClasspath(['org.slf4j:slf4j-simple:1.7.36', 'org.apache.kafka:kafka-clients:3.9.1']))
 
 /** The `target` directory of examples/spring-boot, built with the classes of spring/. */
-export async function springBootTarget() {
+async function springBootTarget() {
   await ensureJava()
   const sources = {
     '../../../examples/spring-boot/pom.xml': 'pom.xml',

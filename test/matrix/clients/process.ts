@@ -38,7 +38,7 @@ export function startClient([program, ...args]: Command, env: Record<string, str
 
 export type ClientProcess = ReturnType<typeof startClient>
 
-export function recordsIn(lines: string[]) {
+function recordsIn(lines: string[]) {
   return lines
     .filter((line) => line.startsWith('record '))
     .map((line) => line.split(' '))

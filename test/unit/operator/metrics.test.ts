@@ -16,8 +16,7 @@ test("a group's counters start at zero, count each change once, and go with the 
 
   const after = { ...status, rebalances: status.rebalances + 2, recentRebalances: [{ cause: 'NewMember', count: 2 }] }
   metrics.groups.count({ ...resource, status }, after, [{ type: 'release', seats: [{}] }])
-  metrics.groups.count({ ...resource, status: after }, after, [])
-  metrics.groups.setLag(resource, 7)
+  metrics.groups.count({ ...resource, status: after }, after, [], 7)
   expect((await scrape()).split('\n')).toEqual(
     expect.arrayContaining([
       '# TYPE seatkeeper_rebalances_total counter',

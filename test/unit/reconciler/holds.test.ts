@@ -150,3 +150,14 @@ test("seats are held and released while every request for the broker's bounds fa
   await history.run(2000)
   expect(witness.releases).toMatchObject([{ pods: ['app-1'] }])
 })
+
+test('while its reconcile is stuck, a group at rest is planned only once a pod has changed', async () => {
+  const { history, operator, last, planned } = await slowRestart()
+  troubles['the pods cannot be read']({ operator })
+  const plannedAt = planned.now
+  await history.run(15_000)
+  expect(planned.now).toBe(plannedAt)
+  last.delete()
+  await history.run(2000)
+  expect(planned.now).toBeGreaterThan(plannedAt)
+})

@@ -31,7 +31,7 @@ function replace(story: Story, ordinal, member = {}) {
   const whileAway = [...story.terminate(ordinal).wait(2), ...story.remove(ordinal).start(ordinal).wait(2)]
   expect(only('removeDynamic', whileAway)).toEqual([])
   story.join(ordinal, undefined, member).kafka.state = 'PreparingRebalance'
-  return only('removeDynamic', story.look()).flatMap(({ memberIds }) => memberIds)
+  return only('removeDynamic', story.reconcile()).flatMap(({ memberIds }) => memberIds)
 }
 
 test.for<[string, (ordinal) => object, object]>([
@@ -48,7 +48,7 @@ test.for<[string, (ordinal) => object, object]>([
   expect(story.plan.confirm).toContain('app-2')
 
   story.kafka.members = story.kafka.members.filter(({ memberId }) => memberId !== 'dynamic-member-2')
-  story.rebalance().look()
+  story.rebalance().reconcile()
   expect(story.status.recentRebalances.at(-1)).toMatchObject({ cause: 'Adoption' })
   expect(story.status.recentRebalances.at(-1).duringRollout).toBeUndefined()
   expect(story.status.diagnoses[0].message).toMatch(/probably those of app-0, app-1\./)
@@ -81,7 +81,7 @@ test('if the old members cannot be removed, no gate holds the rollout up once th
   const story = dynamicGroup(() => ({ host: '192.0.2.1' }))
   replace(story, 2)
   expect(only('openGate', story.wait(4))).toEqual([])
-  expect(only('openGate', story.look())).toMatchObject([{ pod: 'app-2', reason: 'Adopting' }])
-  story.terminate(1).look()
-  expect(only('openGate', story.remove(1).start(1).look())).toMatchObject([{ pod: 'app-1', reason: 'Adopting' }])
+  expect(only('openGate', story.reconcile())).toMatchObject([{ pod: 'app-2', reason: 'Adopting' }])
+  story.terminate(1).reconcile()
+  expect(only('openGate', story.remove(1).start(1).reconcile())).toMatchObject([{ pod: 'app-1', reason: 'Adopting' }])
 })

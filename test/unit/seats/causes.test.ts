@@ -6,48 +6,48 @@ const explained = (story: Story) =>
 
 function scaleUp(story: Story) {
   story.set.replicas++
-  story.look()
-  story.start(3).look()
-  story.join(3).rebalance().look()
+  story.reconcile()
+  story.start(3).reconcile()
+  story.join(3).rebalance().reconcile()
 }
 
 test('scaling is no rollout, even if the StatefulSet still shows one', () => {
   const story = new Story({ set: { rolling: true } })
   scaleUp(story)
   story.set.replicas--
-  story.terminate(3).look()
+  story.terminate(3).reconcile()
   story.exit(3).wait(2)
   expect(explained(story)).toEqual(['NewMember', 'SeatReleased'])
 })
 
 test("a rollout's last pod is part of it, though its rebalance ends after it is back", () => {
   const story = new Story({ spec: { hold: { enabled: false } } })
-  story.terminate(0).look()
+  story.terminate(0).reconcile()
   story.remove(0).start(0).wait(55)
-  story.leave(idOf(0)).rebalance().look()
+  story.leave(idOf(0)).rebalance().reconcile()
   story.join(0).kafka.state = 'PreparingRebalance'
   story.wait(3)
-  story.rebalance().look()
+  story.rebalance().reconcile()
   expect(explained(story)).toEqual(['SessionExpired in a rollout', 'NewMember in a rollout'])
 })
 
 test.for(['stream', 'cooperative-sticky'])('the second round of %s is a follow-up, but not for ever', (assignor) => {
   const story = new Story()
   story.kafka.assignor = assignor
-  story.look()
+  story.reconcile()
   scaleUp(story)
-  story.rebalance().look(5)
-  story.rebalance().look(60)
+  story.rebalance().reconcile(5)
+  story.rebalance().reconcile(60)
   expect(explained(story).slice(-2)).toEqual(['FollowUp', 'Unknown'])
 })
 
 test("Kafka Streams' probing rebalances are follow-ups", () => {
   const story = new Story()
   story.kafka.assignor = 'stream'
-  story.look()
+  story.reconcile()
   scaleUp(story)
-  story.rebalance().look(600)
-  story.rebalance().look(600)
+  story.rebalance().reconcile(600)
+  story.rebalance().reconcile(600)
   expect(explained(story).slice(-2)).toEqual(['FollowUp', 'FollowUp'])
 })
 
@@ -56,7 +56,7 @@ const template = (variable, kind, value) => [{ statefulSet: 'app', settings: [{ 
 function crashLooping(templates?) {
   const story = new Story({ set: { rolling: true } })
   story.world.templates = templates
-  story.terminate(2).look()
+  story.terminate(2).reconcile()
   story.remove(2).start(2).revive(2).backOff(2).container(2).exit = { code: 137, reason: 'OOMKilled' }
   story.wait(7)
   return story.status.diagnoses[0].message
@@ -82,7 +82,7 @@ test.for([
 ] as const)('in %s mode a template with the brokers %s gives %j', ([mode, value, reasons]) => {
   const story = new Story({ spec: { mode } })
   story.world.templates = template('KAFKA_BOOTSTRAP_SERVERS', 'brokers', value)
-  story.look()
+  story.reconcile()
   expect(story.diagnosed).toEqual(reasons)
 })
 
@@ -90,7 +90,7 @@ test('a pod whose template names another group is told that, and one of an older
   const story = new Story()
   story.world.templates = template('KAFKA_GROUP_ID', 'group', 'refunds')
   story.resource.spec.env.instanceId = 'ID'
-  story.leave(idOf(2)).rebalance().look()
+  story.leave(idOf(2)).rebalance().reconcile()
   expect(story.status.diagnoses.map(({ message }) => message)).toEqual([
     expect.stringMatching(/app-2. The app is set to the group refunds, and spec.groupId is orders/),
     expect.stringContaining('No subscriber owns'),

@@ -23,10 +23,10 @@ test.each([
 ])('%s keeps the resource from being Ready, and clears by itself', (reason, fault) => {
   const story = new Story()
   fault(story)
-  expect(story.look()).toEqual([])
+  expect(story.reconcile()).toEqual([])
   expect(story.ready).toBe(`False ${reason}`)
   story.world = {}
-  story.look()
+  story.reconcile()
   expect(story.ready).toBe('True Seated')
 })
 
@@ -45,9 +45,9 @@ test('an app that joins without the id is told which variable to pass', () => {
 
 test('a client that leaves on close is told from one that expires, until a restart keeps its seat', () => {
   const story = new Story()
-  story.terminate(0).look()
-  story.leave(idOf(0)).rebalance().look()
-  story.remove(0).start(0).join(0).rebalance().look()
+  story.terminate(0).reconcile()
+  story.leave(idOf(0)).rebalance().reconcile()
+  story.remove(0).start(0).join(0).rebalance().reconcile()
   expect([causes(story), story.diagnosed]).toEqual([['ClientLeft', 'NewMember'], ['LeavesOnClose']])
   story.restart(0, 2)
   expect(story.diagnosed).toEqual([])
@@ -56,13 +56,13 @@ test('a client that leaves on close is told from one that expires, until a resta
 test('members that drop out of running apps are slow processing, and never lengthen the timeout', () => {
   const story = new Story()
   for (let round = 0; round < 3; round++) {
-    story.leave(idOf(0)).rebalance().look()
+    story.leave(idOf(0)).rebalance().reconcile()
     expect(story.ready).toBe('False NoMember')
-    story.join(0).rebalance().look(10)
+    story.join(0).rebalance().reconcile(10)
   }
   expect(causes(story).slice(0, 2)).toEqual(['PollStalled', 'NewMember'])
   expect([story.diagnosed, story.status.sessionTimeoutMs]).toEqual([['SlowProcessing'], 60_000])
-  story.look(600)
+  story.reconcile(600)
   expect(story.diagnosed).toEqual([])
 })
 
@@ -71,25 +71,25 @@ test('sessions that keep expiring in restarts are a timeout too tight, and slowe
   for (const ordinal of [0, 1, 2]) {
     story.remove(ordinal).start(ordinal).wait(59)
     story.leave(idOf(ordinal)).rebalance().wait(5)
-    story.join(ordinal).rebalance().look()
+    story.join(ordinal).rebalance().reconcile()
   }
   expect(story.diagnosed).toEqual(['TimeoutTooTight', 'RestartsSlowerThanMax'])
   story.resource.spec.sessionTimeout.max = '5m'
-  story.look(600)
+  story.reconcile(600)
   expect(story.diagnosed).toEqual([])
 })
 
 test('two processes that fence each other are reported', () => {
   const story = new Story()
-  for (let round = 0; round < 3; round++) story.join(0).look()
+  for (let round = 0; round < 3; round++) story.join(0).reconcile()
   expect(story.ready).toBe('False IdContested')
   expect(story.notices).toContainEqual(expect.objectContaining({ reason: 'MemberFenced', instanceId: idOf(0) }))
-  story.look(600)
+  story.reconcile(600)
   expect(story.ready).toBe('True Seated')
 })
 
 test.each([
-  ['before', (story) => story.revive(0).look()],
+  ['before', (story) => story.revive(0).reconcile()],
   ['after', (story) => story.revive(0)],
 ])('a process that exits as soon as it is fenced is reported, if its successor is seen %s its join', (_, start) => {
   const story = new Story()
@@ -102,9 +102,9 @@ test.each([
 test('in Proxy mode with no report, a member that fenced an app into a crash loop is not removed', () => {
   const story = new Story({ spec: { mode: 'Proxy' } })
   story.join(0).exit(0).wait(5)
-  story.revive(0).look()
+  story.revive(0).reconcile()
   for (let loop = 0; loop < 8; loop++) {
-    expect(only('release', [...story.exit(0).wait(40), ...story.revive(0).look()])).toEqual([])
+    expect(only('release', [...story.exit(0).wait(40), ...story.revive(0).reconcile()])).toEqual([])
     expect(story.diagnosed).toContain('IdContested')
   }
 })
@@ -113,22 +113,22 @@ test('a process that joins and crashes between two reports is no intruder', () =
   const story = new Story()
   story.exit(0).wait(2)
   story.revive(0).join(0).exit(0).wait(2)
-  story.revive(0).look()
+  story.revive(0).reconcile()
   story.join(0).wait(2)
   expect(story.diagnosed).toEqual([])
 })
 
 test("a rebalance while a rollout's last pod is away counts as one during the rollout", () => {
   const story = new Story()
-  story.rebalance().look()
-  story.remove(0).start(0).look()
-  story.leave(idOf(0)).rebalance().look()
+  story.rebalance().reconcile()
+  story.remove(0).start(0).reconcile()
+  story.leave(idOf(0)).rebalance().reconcile()
   expect(story.status.recentRebalances.map(({ duringRollout }) => duringRollout)).toEqual([undefined, true])
 })
 
 test("two subscriptions under one Spring pod's id are a collision", () => {
   const story = new Story({ spec: { env: { preset: 'SpringBoot' } } })
-  story.join(0, `${idOf(0)}-1`, { topics: ['refunds'] }).look()
+  story.join(0, `${idOf(0)}-1`, { topics: ['refunds'] }).reconcile()
   expect(story.diagnosed).toContain('IdContested')
 })
 
@@ -137,29 +137,29 @@ test('a Spring listener that lost its id to another stays reported until the pro
   story
     .join(0, idOf(0), { topics: ['refunds'] })
     .rebalance()
-    .look()
-  story.look(3600)
+    .reconcile()
+  story.reconcile(3600)
   expect(story.ready).toBe('False IdContested')
   story
     .remove(0)
     .start(0)
     .join(0, idOf(0), { topics: ['refunds'] })
-    .look()
+    .reconcile()
   expect(story.diagnosed).not.toContain('IdContested')
 })
 
 test('a fenced Spring listener stays reported through a rebalance, in which Kafka shows no subscriptions', () => {
   const story = new Story({ spec: { env: { preset: 'SpringBoot' } } })
-  story.join(0, idOf(0), { topics: ['refunds'] }).look()
+  story.join(0, idOf(0), { topics: ['refunds'] }).reconcile()
   story.kafka.state = 'CompletingRebalance'
   for (const member of story.kafka.members) Object.assign(member, { topics: [], assignment: {} })
-  story.look()
+  story.reconcile()
   expect(story.ready).toBe('False IdContested')
 })
 
 test("a Spring listener's pattern may match a new topic in one thread before the others", () => {
   const story = new Story({ spec: { env: { preset: 'SpringBoot' } } })
-  story.join(0, `${idOf(0)}-1`, { topics: ['orders', 'orders-eu'] }).look()
+  story.join(0, `${idOf(0)}-1`, { topics: ['orders', 'orders-eu'] }).reconcile()
   expect(story.diagnosed).not.toContain('IdContested')
 })
 
@@ -171,18 +171,18 @@ test.each([
 ])('%s is a warning, and clears by itself', (reason, change) => {
   const story = new Story()
   Object.assign(story.kafka, change)
-  story.look()
+  story.reconcile()
   expect([story.ready, story.diagnosed]).toEqual(['True Seated', [reason]])
   Object.assign(story.kafka, { partitionCounts: { orders: 3 }, generation: 2, groupsByBaseId: undefined })
-  story.look(600)
+  story.reconcile(600)
   expect(story.diagnosed).toEqual([])
 })
 
 test('rebalances are counted by generation, and one with no visible cause says so', () => {
   const story = new Story()
-  story.rebalance().rebalance().look()
+  story.rebalance().rebalance().reconcile()
   expect(story.status).toMatchObject({ rebalances: 2, recentRebalances: [{ cause: 'Unknown', count: 2 }] })
-  for (let round = 0; round < 20; round++) story.rebalance().look()
+  for (let round = 0; round < 20; round++) story.rebalance().reconcile()
   expect([story.status.rebalances, story.status.recentRebalances.length]).toEqual([22, 10])
 })
 
@@ -193,12 +193,12 @@ test.each([
 ])('a group that empties and fills again counts twice if the operator %s', (_, between, explained) => {
   const story = new Story({ replicas: 1 })
   story.set.replicas = 0
-  story.remove(0).look()
+  story.remove(0).reconcile()
   Object.assign(story.kafka, between)
   story.wait(3)
   story.set.replicas = 1
   Object.assign(story.start(0).join(0).kafka, { state: 'Stable', generation: 3 })
-  story.look()
+  story.reconcile()
   expect([story.status.rebalances, causes(story)]).toEqual([2, explained])
 })
 
@@ -231,14 +231,14 @@ test('a topic added in a rollout gets one rebalance, once the rollout is over', 
   story.set.rolling = false
   expect(only('rebalance', story.wait(60))).toHaveLength(1)
   story.kafka.members[0].assignment.refunds = [0, 1]
-  story.rebalance().look()
+  story.rebalance().reconcile()
   expect([story.ready, causes(story)]).toEqual(['True Seated', ['SubscriptionChanged']])
 })
 
 test('a pod that the API server refuses during adoption is named, with the likely cause', () => {
   const story = new Story({ set: { labelled: false }, pod: { labelled: false, instanceId: undefined } })
   story.kafka.members = []
-  story.look()
+  story.reconcile()
   story.set.labelled = true
   story.remove(2).wait(31)
   expect(story.ready).toBe('False ReplacementBlocked')
@@ -248,7 +248,7 @@ test('a pod that the API server refuses during adoption is named, with the likel
 test('pods that wait for their turn to be created are not blocked', () => {
   const story = new Story()
   story.set.replicas = 100
-  for (let ordinal = 3; ordinal < 60; ordinal++) story.start(ordinal).join(ordinal).look()
+  for (let ordinal = 3; ordinal < 60; ordinal++) story.start(ordinal).join(ordinal).reconcile()
   expect(story.notices.map(({ reason }) => reason)).not.toContain('ReplacementBlocked')
 })
 
@@ -257,8 +257,8 @@ test('an injected timeout is only assumed in Env mode, and a session that ends f
   expect(story.status.sessionTimeoutAssumed).toBe(true)
   expect(new Story({ spec: { mode: 'Proxy' } }).status.sessionTimeoutAssumed).toBeUndefined()
   story.exit(0).wait(10)
-  story.leave(idOf(0)).rebalance().look()
-  story.revive(0).join(0).rebalance().look()
+  story.leave(idOf(0)).rebalance().reconcile()
+  story.revive(0).join(0).rebalance().reconcile()
   expect(story.status.diagnoses).toMatchObject([
     { reason: 'TimeoutIgnored', message: expect.stringMatching(/app-0 ran out 10s .* KAFKA_SESSION_TIMEOUT_MS/) },
   ])
@@ -273,7 +273,7 @@ test('in Env mode each member that comes back to a topic that it has dropped get
       .remove(ordinal)
       .start(ordinal)
       .join(ordinal, idOf(ordinal), { topics: ['refunds'] })
-    expect(story.look()).toMatchObject([{ type: 'rebalance' }])
+    expect(story.reconcile()).toMatchObject([{ type: 'rebalance' }])
     expect(story.rebalance().wait(30)).toMatchObject([{ type: 'openGate' }])
   }
   expect(causes(story)).toEqual(['SubscriptionChanged', 'SubscriptionChanged'])
@@ -292,7 +292,7 @@ test('in Proxy mode a seat that the sidecar gives up for changed topics is put d
   }
   story.remove(0).start(0).wait(3)
   story.leave(idOf(0)).kafka.state = 'PreparingRebalance'
-  story.look()
+  story.reconcile()
   rejoin(0)
   expect(causes(story)).toEqual(Array(3).fill('SubscriptionChanged'))
   expect(story.notices.filter(({ reason, warning }) => warning && reason !== 'UnownedPartitions')).toEqual([])
@@ -307,6 +307,6 @@ test.each([
   story.kafka.assignor = assignor
   story.restart(0, 5)
   story.wait(seconds)
-  story.rebalance().look()
+  story.rebalance().reconcile()
   expect(causes(story)).toEqual([cause])
 })

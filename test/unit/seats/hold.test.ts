@@ -10,12 +10,12 @@ function holds(story, seconds) {
 
 test('a planned restart is held from its first moment until the new process joins', () => {
   const story = new Story()
-  story.terminate(1).look()
+  story.terminate(1).reconcile()
   expect(story.plan.hold).toMatchObject({ generation: 1, members: [{ instanceId: idOf(1), forMs: 300_000 }] })
   expect(holds(story.remove(1), 2)).toBe(2)
   expect(holds(story.start(1), 100)).toBe(100)
   expect(story.ready).toBe('False Restarting')
-  expect(story.join(1).look()).toMatchObject([{ type: 'openGate', pod: 'app-1', reason: 'Joined' }])
+  expect(story.join(1).reconcile()).toMatchObject([{ type: 'openGate', pod: 'app-1', reason: 'Joined' }])
   expect([story.ready, story.seat(1).lastRestart.outcome]).toEqual(['True Seated', 'Kept'])
 })
 
@@ -49,7 +49,7 @@ test('a pod that is forced off a lost node is neither held nor measured', () => 
   story.world.unreachableNodes = ['node-1']
   story.terminate(1).wait(3)
   expect(holds(story.remove(1).start(1, { node: 'spare' }), 5)).toBe(0)
-  story.join(1).look()
+  story.join(1).reconcile()
   expect(story.status.sizing.samplesMs).toEqual([])
 })
 
@@ -57,7 +57,7 @@ test('a seat reads Held only while its heartbeats are accepted', () => {
   const story = new Story()
   const stateWith = (held) => {
     story.world = held ? {} : { held: new Set() }
-    story.look()
+    story.reconcile()
     return story.seat(1).state
   }
   story.terminate(1)
@@ -73,8 +73,8 @@ test('nothing is held until the generation is known', () => {
 
 test('a group that cannot be observed leaves the hold as it is', () => {
   const story = new Story()
-  story.terminate(1).look()
+  story.terminate(1).reconcile()
   story.world.kafka = undefined
-  story.look()
+  story.reconcile()
   expect(story.plan.hold).toBeUndefined()
 })

@@ -7,15 +7,15 @@ const orders = [[['app', 'shipper']], [['shipper', 'app']]]
 
 /** One turn of a crash loop whose runs join. */
 function crashAndRejoin(story: Story) {
-  const actions = [...story.backOff(0).wait(4), ...story.revive(0).look()]
-  return [...actions, ...story.join(0).look()]
+  const actions = [...story.backOff(0).wait(4), ...story.revive(0).reconcile()]
+  return [...actions, ...story.join(0).reconcile()]
 }
 
 test.each(orders)('among %j, an app with a missing image is released after the patience', (containers) => {
   const story = new Story({ containers })
   expect(releases(story.remove(0).stall(0, 'ImagePullBackOff').wait(30))).toEqual([])
   expect(story.ready).toBe('False ReplacementBlocked')
-  expect(releases(story.look())).toEqual([[`${idOf(0)}: ReplacementCannotStart`]])
+  expect(releases(story.reconcile())).toEqual([[`${idOf(0)}: ReplacementCannotStart`]])
 })
 
 test.each(orders)('among %j, an app that crash-loops is found out, and released as if it were alone', (containers) => {
@@ -23,7 +23,7 @@ test.each(orders)('among %j, an app that crash-loops is found out, and released 
   expect([...crashAndRejoin(story), ...crashAndRejoin(story)]).toEqual([])
   expect(releases(story.backOff(0).wait(30))).toEqual([])
   expect(story.ready).toBe('False ReplacementBlocked')
-  expect(releases(story.look())).toEqual([[`${idOf(0)}: ReplacementCannotStart`]])
+  expect(releases(story.reconcile())).toEqual([[`${idOf(0)}: ReplacementCannotStart`]])
   expect(story.diagnosed).toEqual(['ReplacementBlocked'])
 })
 
@@ -39,7 +39,7 @@ test.each(orders)(
     const story = new Story({ containers, spec: proxy })
     expect(story.report(0, 'Disconnected').backOff(0).wait(30)).toEqual([])
     expect(story.ready).toBe('False ReplacementBlocked')
-    expect(releases(story.look())).toHaveLength(1)
+    expect(releases(story.reconcile())).toHaveLength(1)
   },
 )
 
@@ -48,7 +48,7 @@ test.each(orders)('among %j, a connection that closes beside a helper known to c
   story.report(0, 'Connected').backOff(0, 'shipper').wait(2)
   story.report(0, 'Disconnected').kafka.state = 'PreparingRebalance'
   for (const seconds of [10, 40])
-    expect([...story.revive(0, 'shipper').look(), ...story.backOff(0, 'shipper').wait(seconds)]).toEqual([])
+    expect([...story.revive(0, 'shipper').reconcile(), ...story.backOff(0, 'shipper').wait(seconds)]).toEqual([])
 })
 
 test.each(orders)('among %j, a helper that crash-loops removes nobody, and the seat ends up Seated', (containers) => {
@@ -56,7 +56,7 @@ test.each(orders)('among %j, a helper that crash-loops removes nobody, and the s
   story.kafka.state = 'PreparingRebalance'
   for (const seconds of [10, 20, 40, 80])
     expect([...story.backOff(0, 'shipper').wait(seconds), ...story.revive(0, 'shipper').wait(2)]).toEqual([])
-  story.rebalance().look()
+  story.rebalance().reconcile()
   expect([story.ready, story.status.sizing.samplesMs]).toEqual(['True Seated', []])
 })
 
@@ -77,12 +77,12 @@ test('of two app containers, the one that runs on never loses its member, whatev
     fc.integer(),
     (steps, [containers], skewMs) => {
       const story = new Story({ containers, replicas: 1, spec: { patience: '5s' } })
-      story.join(0, `${idOf(0)}-1`).look()
+      story.join(0, `${idOf(0)}-1`).reconcile()
       story.pod(0).createdAt += skewMs
       for (const { act, seconds } of steps) {
         if (act === 'rebalance') story.kafka.state = 'PreparingRebalance'
         else story[act](0)
-        const removed = releases([...story.look(0), ...story.wait(seconds)]).flat()
+        const removed = releases([...story.reconcile(0), ...story.wait(seconds)]).flat()
         expect(removed.filter((each) => each.startsWith(`${idOf(0)}-1`))).toEqual([])
       }
     },
@@ -94,10 +94,10 @@ test('a consumer that is closed in a running app is released after 5 s, and the 
   const story = new Story({ spec: proxy })
   expect(story.report(0, 'Left').wait(5)).toEqual([])
   expect(story.ready).toBe('False Restarting')
-  expect(releases(story.look())).toEqual([[`${idOf(0)}: ConsumerClosed`]])
-  story.look()
+  expect(releases(story.reconcile())).toEqual([[`${idOf(0)}: ConsumerClosed`]])
+  story.reconcile()
   expect(story.ready).toBe('False NoMember')
-  story.join(0).report(0, 'Connected').rebalance().look()
+  story.join(0).report(0, 'Connected').rebalance().reconcile()
   expect([story.ready, story.diagnosed]).toEqual(['True Seated', []])
 })
 
@@ -110,15 +110,15 @@ test('a KIP-848 consumer that is closed needs no report', () => {
 test('a consumer that reopens at once keeps its seat, and contests nothing', () => {
   const story = new Story({ spec: proxy })
   for (let round = 0; round < 4; round++)
-    expect([...story.report(0, 'Left').look(), ...story.join(0).report(0, 'Connected').wait(9)]).toEqual([])
+    expect([...story.report(0, 'Left').reconcile(), ...story.join(0).report(0, 'Connected').wait(9)]).toEqual([])
   expect([story.ready, story.diagnosed]).toEqual(['True Seated', []])
 })
 
 test('a new member that a report lists only later is cleared of suspicion', () => {
   const story = new Story({ spec: proxy })
-  story.join(0).look()
+  story.join(0).reconcile()
   expect(story.diagnosed).toEqual(['IdContested'])
-  story.report(0, 'Connected').look()
+  story.report(0, 'Connected').reconcile()
   expect(story.diagnosed).toEqual([])
 })
 
@@ -128,7 +128,7 @@ test('a leave is part of the restart of a pod that terminates, and ends a scale-
   expect(story.seat(0).state).toBe('Held')
   story.set.replicas = 2
   expect(story.terminate(2).report(2, 'Connected').wait(5)).toEqual([])
-  expect(releases(story.report(2, 'Left').look())).toEqual([[`${idOf(2)}: ScaledDown`]])
+  expect(releases(story.report(2, 'Left').reconcile())).toEqual([[`${idOf(2)}: ScaledDown`]])
 })
 
 test('a closed connection alone removes nobody', () => {
@@ -150,7 +150,7 @@ test('a member that another pod holds is neither held nor removed, even once tha
   story.remove(0).stall(0, 'ImagePullBackOff').join(0).report(2, 'Connected', 0)
   const standby = { groupId: 'orders', epoch: 1, role: 'Spare', seat: idOf(0), exited: false, parked: [] }
   story.reports.get(story.pod(2).uid).standby = [standby]
-  story.look()
+  story.reconcile()
   story.reports.clear()
   story.kafka.state = 'PreparingRebalance'
   expect(story.wait(100)).toEqual([])
@@ -173,13 +173,13 @@ test("a pod that is no spare and says that another seat's member has left change
 test('a leave that the sidecar sends on, as after a stalled poll loop, is put down to that', () => {
   const story = new Story({ spec: proxy })
   story.report(0, 'Left').wait(4)
-  story.leave(idOf(0)).rebalance().look()
+  story.leave(idOf(0)).rebalance().reconcile()
   expect(story.status.recentRebalances).toMatchObject([{ cause: 'PollStalled' }])
 })
 
 test('a pod is read afresh when it has a new member or loses one, and not otherwise', () => {
   const story = new Story()
-  const confirmed = () => story.look() && story.plan.confirm
+  const confirmed = () => story.reconcile() && story.plan.confirm
   expect(confirmed()).toEqual([])
   story.remove(0).start(0).join(0)
   expect(confirmed()).toEqual(['app-0'])
@@ -191,7 +191,7 @@ test('a release that runs but never joins is named and released, a patience past
   const story = new Story()
   story.restart(0, 5)
   expect(story.remove(2).start(2).wait(36)).toEqual([])
-  expect(releases(story.look())).toEqual([[`${idOf(2)}: ReplacementHangs`]])
+  expect(releases(story.reconcile())).toEqual([[`${idOf(2)}: ReplacementHangs`]])
   expect(only('openGate', story.wait(600))).toEqual([])
   expect(story.ready).toBe('False NoMember')
 })
@@ -199,11 +199,11 @@ test('a release that runs but never joins is named and released, a patience past
 test('a run that could not join during an outage of Kafka gets its time afresh', () => {
   const story = new Story()
   story.restart(0, 5)
-  story.remove(2).start(2).look()
-  story.look(120)
+  story.remove(2).start(2).reconcile()
+  story.reconcile(120)
   expect(releases(story.wait(30))).toEqual([])
   expect(releases(story.wait(10))).toEqual([[`${idOf(2)}: ReplacementHangs`]])
-  story.look(120)
+  story.reconcile(120)
   expect(story.ready).toBe('False NoMember')
 })
 
@@ -218,7 +218,7 @@ test('the patience runs from when the seat was left, however late the obstacle s
   story.remove(0).stall(0, 'ContainerCreating').wait(14)
   story.container(0).reason = 'ErrImagePull'
   expect(releases(story.wait(16))).toEqual([])
-  expect(releases(story.look())).toHaveLength(1)
+  expect(releases(story.reconcile())).toHaveLength(1)
 })
 
 test('a pod that waits out the minReadySeconds of the one before it keeps its seat', () => {
@@ -232,5 +232,5 @@ test('a pod that waits out the minReadySeconds of the one before it keeps its se
 test('under OrderedReady a stopped seat does not wait for the next pod, even once that terminates', () => {
   const story = new Story({ set: { ordered: true } })
   story.set.replicas = 1
-  expect(releases(story.remove(2).terminate(1).look())).toEqual([[`${idOf(2)}: ScaledDown`]])
+  expect(releases(story.remove(2).terminate(1).reconcile())).toEqual([[`${idOf(2)}: ScaledDown`]])
 })

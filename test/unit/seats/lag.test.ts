@@ -14,7 +14,7 @@ class Reading extends Story {
       const before = JSON.stringify(this.status)
       for (const each of this.offsets) step(each, second)
       this.world.progress = followOffsets(this.world.progress, structuredClone(this.offsets), this.now + 10_000)
-      this.look(10)
+      this.reconcile(10)
       writes += Number(JSON.stringify(this.status) !== before)
     }
     return writes
@@ -67,7 +67,7 @@ test("a new leader keeps a stall that it did not see begin, and ends it at the s
     onlySecond((each) => grow(each)),
   )
   story.world.progress = undefined
-  story.look()
+  story.reconcile()
   story.pass(
     20,
     onlySecond((each) => grow(each)),
@@ -122,7 +122,7 @@ test('a consumer that moves but stays minutes behind shows its lag all the time'
 test('a seat that is held shows what waits for it, and its new process gets a minute of its own', () => {
   const story = keepingUp()
   const away = onlySecond((each) => grow(each))
-  story.terminate(1).look(0)
+  story.terminate(1).reconcile(0)
   story.remove(1).start(1).pass(10, away)
   expect(story.seat(1).lag).toBe(110)
   story.pass(100, away)

@@ -17,7 +17,7 @@ test('a first start that is reported late is no restart', () => {
   story.stall(3, 'ContainerCreating')
   story.join(3).rebalance().wait(20)
   expect(story.seat(3).state).toBe('Starting')
-  story.revive(3).look()
+  story.revive(3).reconcile()
   expect([story.seat(3).state, story.seat(3).lastRestart]).toEqual(['Seated', undefined])
   expect(story.status.sizing.samplesMs).toEqual([])
 })
@@ -27,14 +27,14 @@ test('a restart is measured to the join, not to the report', () => {
   story.remove(0).stall(0, 'ContainerCreating')
   story.wait(4)
   story.join(0).wait(20)
-  story.revive(0).look()
+  story.revive(0).reconcile()
   expect(story.status.sizing.samplesMs).toEqual([5001])
 })
 
 test('a crash that is reported after the rejoin is not two processes with one id', () => {
   const story = new Story()
   story.join(0).wait(5)
-  story.revive(0).look()
+  story.revive(0).reconcile()
   expect(story.diagnosed).toEqual([])
 })
 
@@ -48,8 +48,8 @@ test('a member first seen beside a pod that cannot start is released in the end'
 
 test('a thread first seen just before its pod is replaced by a blocked one goes with the other', () => {
   const story = new Story({ spec: { patience: '8s' } })
-  story.remove(0).start(0).join(0).look(0.1)
-  story.join(0, `${idOf(0)}-1`).look(0.1)
+  story.remove(0).start(0).join(0).reconcile(0.1)
+  story.join(0, `${idOf(0)}-1`).reconcile(0.1)
   story.remove(0).stall(0, 'ImagePullBackOff')
   expect(releases(story.wait(12))).toEqual([[idOf(0), `${idOf(0)}-1`].map((id) => `${id}: ReplacementCannotStart`)])
 })
@@ -58,9 +58,9 @@ test('a process that joined and crashed while no operator looked is no intruder'
   const story = new Story()
   story.remove(0).start(0).join(0)
   story.now += 2000
-  story.exit(0).look(20)
+  story.exit(0).reconcile(20)
   story.wait(5)
-  story.revive(0).look()
+  story.revive(0).reconcile()
   story.join(0).wait(2)
   expect(story.diagnosed).toEqual([])
 })
@@ -73,14 +73,14 @@ test('an exit reported with the deletion is not final, because a cut-off kubelet
   story.join(2).wait(2)
   story.world.unreachableNodes = []
   expect(releases(story.wait(5))).toEqual([])
-  expect(releases(story.remove(2).look())).toEqual([[`${idOf(2)}: ScaledDown`]])
+  expect(releases(story.remove(2).reconcile())).toEqual([[`${idOf(2)}: ScaledDown`]])
 })
 
 test('a process that joins on a lost node with no seat listed is not removed', () => {
   const story = new Story()
   story.world.unreachableNodes = ['node-3']
-  story.stall(3, 'ContainerCreating').terminate(3).look()
-  story.join(3).look()
+  story.stall(3, 'ContainerCreating').terminate(3).reconcile()
+  story.join(3).reconcile()
   story.world.unreachableNodes = []
   story.revive(3)
   expect(releases(story.wait(20))).toEqual([])
@@ -92,7 +92,7 @@ test('threads that take their ids one after another are one takeover, and three 
   for (const id of ids.slice(1)) story.join(0, id)
   story.wait(40)
   const rounds = [1, 2, 3].map(() => {
-    for (const id of ids) story.join(0, id).look()
+    for (const id of ids) story.join(0, id).reconcile()
     return story.ready
   })
   expect(rounds).toEqual(['True Seated', 'True Seated', 'False IdContested'])
@@ -102,21 +102,21 @@ test('a process that joins on a lost node is not removed when the node returns w
   const story = new Story()
   story.set.replicas = 2
   story.world.unreachableNodes = ['node-2']
-  story.terminate(2).look()
-  story.join(2).look()
+  story.terminate(2).reconcile()
+  story.join(2).reconcile()
   story.world.unreachableNodes = []
-  story.look()
+  story.reconcile()
   story.revive(2)
   expect(releases(story.wait(20))).toEqual([])
 })
 
 test.each([
-  ['a replacement', (story) => story.terminate(0).look() && story.remove(0).stall(0, 'PodInitializing')],
+  ['a replacement', (story) => story.terminate(0).reconcile() && story.remove(0).stall(0, 'PodInitializing')],
   ['a restarted container', (story) => story.exit(0)],
 ])('%s whose sidecar reports the join before the kubelet reports the run is measured once', (_, restart) => {
   const story = new Story({ spec: { mode: 'Proxy' } })
   restart(story).wait(4)
-  story.join(0).report(0, 'Connected').look()
+  story.join(0).report(0, 'Connected').reconcile()
   expect(story.ready).toBe('True Seated')
   story
     .revive(0)
@@ -129,7 +129,7 @@ test.each([
 
 test('a member that an earlier run of a crash loop left while no operator looked is no intruder', () => {
   const story = new Story()
-  story.exit(0).revive(0).join(0).exit(0).revive(0).look(60)
+  story.exit(0).revive(0).join(0).exit(0).revive(0).reconcile(60)
   story.join(0).wait(2)
   expect(story.diagnosed).toEqual([])
 })
@@ -140,7 +140,7 @@ test('a member first seen as its node returns is not removed when the kubelet re
   story.leave(idOf(0)).rebalance().wait(5)
   story.world.unreachableNodes = []
   story.join(0).terminate(0).kafka.state = 'PreparingRebalance'
-  story.look()
+  story.reconcile()
   expect(releases(story.revive(0).wait(3))).toEqual([])
 })
 
@@ -148,8 +148,8 @@ test('in Proxy mode with no reports, a consumer that was reopened before a crash
   const story = new Story({ spec: { mode: 'Proxy' } })
   story.join(0).wait(2)
   for (let crashes = 0; crashes < 3; crashes++) {
-    story.exit(0).look()
-    story.revive(0).look()
+    story.exit(0).reconcile()
+    story.revive(0).reconcile()
     story.join(0).wait(2)
   }
   expect([story.ready, story.seat(0).displacedAt.length]).toEqual([expect.stringMatching(/^True/), 1])
@@ -161,18 +161,18 @@ test('a KIP-848 member of no known run that was away and is back is left alone',
   story.remove(0).stall(0, 'ContainerCreating')
   const member = story.kafka.members.find(({ instanceId }) => instanceId === idOf(0))
   member.epoch = -2
-  story.look()
+  story.reconcile()
   member.epoch = 1
   story.set = undefined
-  expect(releases(story.terminate(0).look()).flat()).not.toContainEqual(expect.stringContaining(idOf(0)))
+  expect(releases(story.terminate(0).reconcile()).flat()).not.toContainEqual(expect.stringContaining(idOf(0)))
 })
 
 test("a member that joins a stopping pod after its seat's release is not put down to another container", () => {
   const story = new Story({ spec: { protocol: 'Consumer' }, containers: ['shipper', 'app'] })
-  story.terminate(2).remove(2).start(2).join(2).look()
+  story.terminate(2).remove(2).start(2).join(2).reconcile()
   story.set.replicas = 2
   story.terminate(2).kafka.members.find(({ instanceId }) => instanceId === idOf(2)).epoch = -2
   expect(releases(story.wait(2))).toHaveLength(1)
-  story.revive(2, 'app').join(2).look()
+  story.revive(2, 'app').join(2).reconcile()
   expect(releases(story.exit(2, 'shipper').exit(2, 'app').wait(2))).toEqual([])
 })

@@ -14,8 +14,8 @@ test('a seat that is scaled away is released only once its process has stopped',
   story.set.replicas = 2
   expect(story.wait(5)).toEqual([])
   expect(story.terminate(2).wait(20)).toEqual([])
-  expect(releases(story.exit(2).look())).toEqual([[`${idOf(2)}: ScaledDown`]])
-  story.look()
+  expect(releases(story.exit(2).reconcile())).toEqual([[`${idOf(2)}: ScaledDown`]])
+  story.reconcile()
   expect(story.status.seats).toHaveLength(2)
   expect(story.status.recentRebalances).toMatchObject([{ cause: 'SeatReleased', count: 1 }])
 })
@@ -24,39 +24,39 @@ test('seats that terminate together go in one request, after the last of them', 
   const story = new Story()
   story.set.replicas = 1
   expect(story.terminate(1).terminate(2).exit(2).wait(5)).toEqual([])
-  expect(releases(story.exit(1).look())).toEqual([[`${idOf(1)}: ScaledDown`, `${idOf(2)}: ScaledDown`]])
+  expect(releases(story.exit(1).reconcile())).toEqual([[`${idOf(1)}: ScaledDown`, `${idOf(2)}: ScaledDown`]])
 })
 
 test('a stopped seat waits at most 10 s for a slow one', () => {
   const story = new Story()
   story.set.replicas = 1
   expect(story.terminate(1).terminate(2).exit(2).wait(10)).toEqual([])
-  expect(releases(story.look())).toEqual([[`${idOf(2)}: ScaledDown`]])
+  expect(releases(story.reconcile())).toEqual([[`${idOf(2)}: ScaledDown`]])
 })
 
 test('under OrderedReady a seat does not wait for the pods that go after it', () => {
   const story = new Story({ set: { ordered: true } })
   story.set.replicas = 0
-  expect(releases(story.terminate(2).exit(2).look())).toEqual([[`${idOf(2)}: ScaledDown`]])
+  expect(releases(story.terminate(2).exit(2).reconcile())).toEqual([[`${idOf(2)}: ScaledDown`]])
 })
 
 test('a moved first ordinal retires the low seats', () => {
   const story = new Story()
   story.set.start = 1
-  expect(releases(story.start(3).remove(0).look())).toEqual([[`${idOf(0)}: ScaledDown`]])
+  expect(releases(story.start(3).remove(0).reconcile())).toEqual([[`${idOf(0)}: ScaledDown`]])
 })
 
 test('the orphans of a deleted StatefulSet keep their seats while they run', () => {
   const story = new Story()
   story.set = undefined
   expect(story.wait(5)).toEqual([])
-  expect(releases(story.remove(0).look())).toEqual([[`${idOf(0)}: StatefulSetDeleted`]])
+  expect(releases(story.remove(0).reconcile())).toEqual([[`${idOf(0)}: StatefulSetDeleted`]])
 })
 
 test('a scale-down that is undone in time keeps the seat', () => {
   const story = new Story()
   story.set.replicas = 2
-  story.terminate(2).look()
+  story.terminate(2).reconcile()
   story.set.replicas = 3
   expect(releases(story.remove(2).start(2).wait(10))).toEqual([])
   expect(story.notices.map(({ reason }) => reason)).toContain('SeatHeld')
@@ -66,14 +66,14 @@ test('a mesh proxy that outlives the app delays no release', () => {
   const story = new Story()
   story.pod(2).containers.push({ name: 'istio-proxy', state: 'running', runs: 1 })
   story.set.replicas = 2
-  expect(releases(story.terminate(2).exit(2).look())).toHaveLength(1)
+  expect(releases(story.terminate(2).exit(2).reconcile())).toHaveLength(1)
 })
 
 test('a pod that opts out is released as it stops, and one that never opted in is not', () => {
   const leaving = new Story()
   leaving.set.labelled = false
   expect(leaving.wait(3)).toEqual([])
-  expect(releases(leaving.remove(1).look())).toEqual([[`${idOf(1)}: OptedOut`]])
+  expect(releases(leaving.remove(1).reconcile())).toEqual([[`${idOf(1)}: OptedOut`]])
 
   const never = new Story({ set: { labelled: false }, pod: { labelled: false, instanceId: undefined } })
   expect(never.remove(1).wait(60)).toEqual([])
@@ -87,7 +87,7 @@ test('ids that the new process does not take up are released one patience after 
     .wait(5)
   story.restart(0, 3)
   expect(releases(story.wait(29))).toEqual([])
-  expect(releases(story.look())).toEqual([[`${idOf(0)}-1: LeftBehind`]])
+  expect(releases(story.reconcile())).toEqual([[`${idOf(0)}-1: LeftBehind`]])
 })
 
 test('a changed template releases the old id', () => {
@@ -123,13 +123,13 @@ test('a crash loop that never joins costs one release, and no sample', () => {
   const story = new Story()
   const actions = Array.from({ length: 20 }, () => [...story.exit(0).wait(4), ...story.revive(0).wait(2)]).flat()
   expect(releases(actions)).toEqual([[`${idOf(0)}: ReplacementCannotStart`]])
-  story.join(0).look()
+  story.join(0).reconcile()
   expect(story.status.sizing.samplesMs).toEqual([])
 })
 
 test('a rebalance waits for a seat that is about to return, and no longer', () => {
   const story = new Story()
-  story.remove(0).stall(0, 'ContainerCreating').look()
+  story.remove(0).stall(0, 'ContainerCreating').reconcile()
   story.kafka.state = 'PreparingRebalance'
   expect(story.wait(5)).toEqual([])
   expect(releases(story.wait(6))).toEqual([[`${idOf(0)}: RebalanceWaiting`]])
@@ -147,10 +147,10 @@ test('a seat on an unreachable node is neither held nor released', () => {
 test('a member that comes back after its removal is reported and left alone', () => {
   const story = new Story()
   story.set.replicas = 2
-  expect(releases(story.remove(2).look())).toHaveLength(1)
+  expect(releases(story.remove(2).reconcile())).toHaveLength(1)
   story.kafka.partitionCounts.orders = 2
   story.wait(3)
-  expect([...story.join(2).wait(15), ...story.look(700), ...story.look()]).toEqual([])
+  expect([...story.join(2).wait(15), ...story.reconcile(700), ...story.reconcile()]).toEqual([])
   expect(story.diagnosed).toContain('MemberReturned')
 })
 
@@ -158,9 +158,9 @@ test('a removal that a coordinator failover undid is made again', () => {
   const story = new Story()
   const { members } = story.kafka
   story.set.replicas = 2
-  story.remove(2).look()
+  story.remove(2).reconcile()
   story.kafka.members = members
-  expect(releases(story.look())).toHaveLength(1)
+  expect(releases(story.reconcile())).toHaveLength(1)
 })
 
 test('only whole ids of our own seats are released', () => {
@@ -169,7 +169,7 @@ test('only whole ids of our own seats are released', () => {
     story.join(1, id)
   story.wait(2)
   Object.assign(story.set, { start: 2, replicas: 10 })
-  expect(releases(story.remove(1).remove(0).look())).toEqual([
+  expect(releases(story.remove(1).remove(0).reconcile())).toEqual([
     [idOf(0), idOf(1), `${idOf(1)}-0`, `${idOf(1)}_2_3`].map((id) => `${id}: ScaledDown`),
   ])
   expect(story.diagnosed).toContain('ForeignMembers')
@@ -189,7 +189,7 @@ test('a seat scaled away while the operator had no status is released by its id'
   const story = new Story()
   story.resource.status = undefined
   story.set.replicas = 2
-  expect(releases(story.remove(2).look())).toEqual([[`${idOf(2)}: ScaledDown`]])
+  expect(releases(story.remove(2).reconcile())).toEqual([[`${idOf(2)}: ScaledDown`]])
 })
 
 test("a member that came back is not removed again when the pod's other member is released later", () => {

@@ -8,8 +8,8 @@ function askToRelease(story: Story, ordinal: number, more = {}) {
 
 function whileAway(spec = {}) {
   const story = new Story({ spec })
-  story.terminate(1).look()
-  story.remove(1).start(1).look()
+  story.terminate(1).reconcile()
+  story.remove(1).start(1).reconcile()
   return story
 }
 
@@ -21,8 +21,8 @@ test('a held seat is released once, however long the request stays', () => {
   expect(story.status.recentRebalances.map(({ cause, duringRollout }) => [cause, duringRollout])).toEqual([
     ['SeatReleased', undefined],
   ])
-  story.join(1).rebalance().look()
-  story.terminate(1).look()
+  story.join(1).rebalance().reconcile()
+  story.terminate(1).reconcile()
   expect(releases(story.remove(1).wait(3))).toEqual([])
 })
 
@@ -65,7 +65,7 @@ test('forgetting the restarts brings the initial timeout back, and keeps later s
   story.restart(1, 100)
   expect(story.status.sessionTimeoutMs).toBeGreaterThan(150_000)
   story.resource.request = { id: 'first', action: 'ForgetRestarts' }
-  story.look()
+  story.reconcile()
   expect(story.status).toMatchObject({ sessionTimeout: '1m', sizing: { samplesMs: [] }, request: { outcome: 'Done' } })
   story.restart(2, 5)
   expect(story.status.sizing.samplesMs).toHaveLength(1)

@@ -58,15 +58,15 @@ test('a restart is measured, even one that overran, and status tells desired fro
   const story = new Story({ spec: { hold: { enabled: false } } })
   story.remove(0).start(0).wait(60)
   story.leave('c.shop.app.0').rebalance().wait(19)
-  story.join(0).rebalance().look()
+  story.join(0).rebalance().reconcile()
   expect(story.status).toMatchObject({ sessionTimeoutMs: 124_000, effectiveSessionTimeoutMs: 60_000, rebalances: 2 })
   expect(story.seat(0).lastRestart.outcome).toBe('Expired')
 })
 
 test('a restart during which nobody looked is no sample', () => {
   const story = new Story()
-  story.remove(0).start(0).look()
-  story.join(0).look(600)
+  story.remove(0).start(0).reconcile()
+  story.join(0).reconcile(600)
   expect(story.status.sizing.samplesMs).toEqual([])
 })
 
@@ -108,6 +108,6 @@ test('a release that is slower than the patience allows is learnt from its first
   const story = new Story()
   story.restart(0, 5)
   expect(releases(story.remove(2).start(2).wait(60))).toHaveLength(1)
-  story.join(2).rebalance().look()
+  story.join(2).rebalance().reconcile()
   expect(releases(story.remove(1).start(1).wait(60))).toEqual([])
 })

@@ -140,7 +140,7 @@ test.for(LATE)(
 test("a spare's slow init container is not taken for a blocked channel", () => {
   const sidecar = (state) => ({ initContainers: [{ name: 'seatkeeper', state, runs: 0 }] })
   const story = new Story({ spec: { mode: 'Proxy', spares: 1 }, pod: sidecar('running') })
-  story.report(0, 'Connected').leave(idOf(2)).terminate(2).look()
+  story.report(0, 'Connected').leave(idOf(2)).terminate(2).reconcile()
   story.start(2, { ...sidecar('waiting'), uid: 'another-pod' }).wait(60)
   expect(story.diagnosed).not.toContain('SparesUnreachable')
   story.start(2, sidecar('running')).wait(32)
@@ -164,14 +164,14 @@ test('a handback is told as one, though Kafka shows the join before the kubelet 
   }
   story.leave(idOf(2)).stall(0, 'PodInitializing').join(0)
   report(2, 'Spare', idOf(0), 'Connected')
-  story.look()
+  story.reconcile()
   expect(story.seat(0).coveredBy).toBe('app-2')
   report(2, 'Spare', null, 'Left')
   story.status.commands = undefined
   story.join(0)
   report(0, 'Home', idOf(0), 'Connected', '')
-  story.look()
+  story.reconcile()
   report(0, 'Home', idOf(0), 'Connected')
-  story.revive(0).look()
+  story.revive(0).reconcile()
   expect(story.notices).toContainEqual(expect.objectContaining({ reason: 'SeatHandedBack', pod: 'app-0' }))
 })

@@ -30,7 +30,7 @@ export class Story {
   plan: any
   holds = 0
   #serial = 0
-  #lookedAt?: number
+  #observedAt?: number
 
   constructor({ replicas = 3, spec = {}, set = {}, pod = {}, containers = ['app'] }: any = {}) {
     this.resource = resourceWith(spec)
@@ -40,8 +40,8 @@ export class Story {
     this.kafka = { clusterId: 'k', protocol, state: 'Stable', assignor: 'range', generation: 1, members: [] }
     this.kafka.partitionCounts = { orders: replicas }
     for (let ordinal = 0; ordinal < replicas; ordinal++) this.start(ordinal, { shutGates: [], ...pod }).join(ordinal)
-    this.look(20)
-    this.look(20)
+    this.reconcile(20)
+    this.reconcile(20)
     this.notices = []
   }
 
@@ -138,18 +138,18 @@ export class Story {
 
   /** A whole planned restart that takes this long. */
   restart(ordinal, seconds) {
-    this.terminate(ordinal).look(0)
+    this.terminate(ordinal).reconcile(0)
     this.remove(ordinal).start(ordinal).wait(seconds)
-    return this.join(ordinal).look(0)
+    return this.join(ordinal).reconcile(0)
   }
 
   /** Lets time pass, plans, and carries the actions out. */
-  look(seconds = 1): any[] {
+  reconcile(seconds = 1): any[] {
     this.now += seconds * 1000
     const { now, resource, kafka } = this
     const held = new Set(this.plan?.hold?.members.map(({ memberId }) => memberId))
     this.plan = plan({
-      ...{ now, resource, kafka, previousLookAt: this.#lookedAt, clusterName: 'c', webhookReady: true },
+      ...{ now, resource, kafka, lastObservedAt: this.#observedAt, clusterName: 'c', webhookReady: true },
       ...{ overlapping: [], deployments: [], unreachableNodes: [], pods: [...this.pods.values()] },
       ...{ held, reports: this.reports },
       statefulSets: [...(this.set ? [this.set] : []), ...this.otherSets],
@@ -162,13 +162,13 @@ export class Story {
     for (const action of actions) this.#carryOut(action)
     // What is stored must be all that the planner needs.
     resource.status = statusSchema.parse(JSON.parse(JSON.stringify(resource.status)))
-    this.#lookedAt = now
+    this.#observedAt = now
     return actions
   }
 
   /** One reconcile a second. Returns all their actions. */
   wait(seconds): any[] {
-    return Array.from({ length: seconds }, () => this.look()).flat()
+    return Array.from({ length: seconds }, () => this.reconcile()).flat()
   }
 
   #carryOut(action) {

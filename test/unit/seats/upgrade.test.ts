@@ -10,11 +10,11 @@ function upgraded(moment: Parameters<typeof stored>[0]) {
   const story = new Story({ replicas: 2, spec })
   story.now = Date.parse(now)
   story.resource.status = status
-  story.world.previousLookAt = undefined
+  story.world.lastObservedAt = undefined
   Object.assign(story.kafka, { members, generation: status.group.generation, partitionCounts: { orders: 3 } })
   for (const pod of pods) Object.assign(story.pods.get(pod.name), pod)
   if (moment === 'restarting') story.pod(1).ready = false
-  expect(story.look()).toEqual([])
+  expect(story.reconcile()).toEqual([])
   story.world = {}
   return story
 }
@@ -39,6 +39,6 @@ test('its members are known by their runs from then on', () => {
 test('a restart that was under way goes on being held, and keeps its seat', () => {
   const story = upgraded('restarting')
   expect([story.wait(3), story.seat(1).state]).toEqual([[], 'Held'])
-  story.join(1, idOf(1), { assignment: { orders: [1, 2] } }).look()
+  story.join(1, idOf(1), { assignment: { orders: [1, 2] } }).reconcile()
   expect([story.ready, story.diagnosed, story.seat(1).lastRestart.outcome]).toEqual(['True Seated', [], 'Kept'])
 })

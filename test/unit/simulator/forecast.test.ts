@@ -92,7 +92,7 @@ test.for([
   [{ hold: { max: '30s' } }, 80_000],
   [{ hold: { max: '30s' } }, 100_000],
   [{ protocol: 'Consumer' }, 20_000],
-])('leaving out idle looks changes no count, with %j and restarts of %i ms', async ([spec, ms]) => {
+])('leaving out idle reconciles changes no count, with %j and restarts of %i ms', async ([spec, ms]) => {
   const question = ask(objectsWith({ spec, set: { replicas: 3 } }), { restartTimes: [ms] })
   const counts = (Loop?) =>
     Promise.all(scenarioNames.map(async (name) => (await play(question, 'seatkeeper', name, Loop)).rebalances))
