@@ -32,6 +32,10 @@ const { metafile } = await build({
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
   plugins: [dropUnusedModules],
+  // V8 keeps the source in memory, at two bytes a character if a comment is not ASCII. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: 'external',
   metafile: true,
   logLevel: 'warning',
 })

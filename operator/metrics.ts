@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
 import { GroupMetrics } from './group-metrics.ts'
 
@@ -5,7 +6,7 @@ import { GroupMetrics } from './group-metrics.ts'
 export class Metrics {
   readonly registry = new Registry()
   readonly #registers = [this.registry]
-  readonly groups = new GroupMetrics(this.registry)
+  readonly groups = new GroupMetrics()
 
   readonly leader = new Gauge({
     name: 'seatkeeper_leader',
@@ -54,9 +55,9 @@ export class Metrics {
     }
   }
 
-  /** One family at a time, so that a large scrape is never whole in memory and other work runs in between. */
+  /** In chunks, so that a large scrape is never whole in memory and other work runs in between. */
   async *exposition(): AsyncGenerator<string> {
-    for (const { name } of this.registry.getMetricsAsArray())
-      yield `${await this.registry.getSingleMetricAsString(name)}\n`
+    yield `${await this.registry.metrics()}\n`
+    for (const chunk of this.groups.exposition()) yield await setImmediate(chunk)
   }
 }

@@ -8,12 +8,12 @@ import { Links } from './kafka-link.ts'
 import type { Term } from './kubernetes/election.ts'
 import { portsOf, type Services } from './ports.ts'
 
-/** Reconciles that fall on the same tick share their Kafka requests. */
-const tickMs = 100
+/** Reconciles that fall on the same tick share their Kafka requests, and wake the process once. */
+const tickOf = (periodMs: number): number => Math.max(100, periodMs / 20)
 
 /** Puts each key on its own ticks of the period, so that many groups are neither one burst nor all apart. */
 function delayToTick(key: string, periodMs: number, now: number): number {
-  const phaseMs = Number.parseInt(digest(key), 16) * tickMs
+  const phaseMs = Number.parseInt(digest(key), 16) * tickOf(periodMs)
   return periodMs - ((now + phaseMs) % periodMs)
 }
 

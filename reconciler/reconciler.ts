@@ -9,6 +9,7 @@ import { GroupObserver } from './group-observer.ts'
 import { Holds } from './holds.ts'
 import { OffsetWatcher } from './offset-watcher.ts'
 import { Performer } from './performer.ts'
+import { PlanCache } from './plan-cache.ts'
 import type { Ports, StoredResource } from './ports.ts'
 import { StatusWriter } from './status-writer.ts'
 
@@ -23,6 +24,7 @@ export class Reconciler {
   readonly #group: GroupObserver
   readonly #holds: Holds
   readonly #offsets: OffsetWatcher
+  readonly #plans: PlanCache
   readonly #performer: Performer
   readonly #status: StatusWriter
   readonly #events: EventRecorder
@@ -34,6 +36,7 @@ export class Reconciler {
     this.#group = new GroupObserver(key, ports)
     this.#holds = new Holds(key, ports)
     this.#offsets = new OffsetWatcher(ports.clock)
+    this.#plans = new PlanCache(ports)
     this.#performer = new Performer(key, ports)
     this.#status = new StatusWriter(key, resource, ports)
     this.#events = new EventRecorder(ports)
@@ -41,7 +44,7 @@ export class Reconciler {
 
   /** Returns in how many milliseconds to reconcile again. */
   async reconcile(stored: StoredResource): Promise<number> {
-    const { observe, plan, clock, clusterName } = this.#ports
+    const { observe, clock, clusterName } = this.#ports
     let resource: StoredResource = { ...stored, status: this.#status.latest }
     this.#holds.reconcileBegan()
 
@@ -52,7 +55,7 @@ export class Reconciler {
     const workload = await observe.workload(resource)
     const recovered = this.#performer.recoverLostAnswers(resource.status, kafka)
     if (recovered) resource = this.#record(resource, recovered, recovered.done)
-    const world: World = {
+    const observed: World = {
       now: clock.now(),
       lastObservedAt,
       unchangedForMs: this.#status.unchangedForMs,
@@ -68,7 +71,7 @@ export class Reconciler {
     }
 
     // Plan. A hold removes nobody, so it starts without waiting for a confirmation.
-    const draft = plan(world)
+    const { world, planned: draft } = this.#plans.plan(observed)
     if (client) this.#holds.follow(draft, world, client)
     const planned = await this.#confirm(draft, world)
 

@@ -51,10 +51,10 @@ export class StatusWriter {
   /** `cached` shows whether someone else has changed the resource. */
   async write(cached: StoredResource): Promise<void> {
     const { store, confirm, clock } = this.#ports
+    if (cached.version === this.#stored.version) this.#caughtUp(cached)
+    else if (!this.#superseded.has(cached.version)) this.#learn(cached)
     const status = this.latest
     if (!status) return
-    if (cached.version === this.#stored.version) this.#superseded.clear()
-    else if (!this.#superseded.has(cached.version)) this.#learn(cached)
 
     this.#urgent ||= status.observedGeneration !== this.#stored.status?.observedGeneration
     const waitMs = Math.floor(status.seats.length / seatsPerSecond) * 1000
@@ -74,6 +74,14 @@ export class StatusWriter {
       this.#learn(current)
     }
     this.#urgent = false
+  }
+
+  /** The cache has the last write. Its copy of the status then serves for both. */
+  #caughtUp({ version, status }: StoredResource): void {
+    this.#superseded.clear()
+    if (!isSame(status, this.latest)) return
+    this.#stored = { version, status }
+    this.latest = status
   }
 
   #learn(stored: Pick<StoredResource, 'version' | 'status'>): void {

@@ -320,6 +320,11 @@ spec:
             # A value of its own, where Kustomize and admission policies can rewrite it.
             - name: SIDECAR_IMAGE
               value: "seatkeeper:0.1.0"
+            # Fewer malloc arenas save memory, and a larger young generation saves garbage collection.
+            - name: MALLOC_ARENA_MAX
+              value: "1"
+            - name: NODE_OPTIONS
+              value: "--max-semi-space-size=4"
           args:
             - operator
             - --name=seatkeeper

@@ -2,6 +2,7 @@
 import type { Observed } from '../model/context.ts'
 import type { Memory, SeatMemory } from '../model/memory.ts'
 import { delayOf, hasWaitingRecords, lagOf, type PartitionProgress, type Progress } from '../model/progress.ts'
+import type { World } from '../model/world.ts'
 import type { Seat } from './seats.ts'
 
 /** Longer than Kafka Streams' commit interval of 30 s, as it shows between two readings. */
@@ -28,6 +29,14 @@ const isBehind = (partitions: PartitionProgress[], wasBehind: boolean, progress:
   waitingIn(partitions).some(
     (each) => delayOf(each, progress) >= limitOf(leastDelayMs, progress) || (wasBehind && each.tookMs === undefined),
   )
+
+/** Whether no seat can be found behind or stalled. */
+export function keepsUp(progress: World['progress']): boolean {
+  if (!progress || progress === 'Unreadable') return !progress
+  const isRecent = (each: PartitionProgress): boolean =>
+    delayOf(each, progress) < leastDelayMs && progress.at - each.stillSince < leastStallMs
+  return [...progress.byTopic.values()].every((partitions) => partitions.every(isRecent))
+}
 
 function stalledSince({ members, before }: Seat, partitions: PartitionProgress[], progress: Progress) {
   const waiting = waitingIn(partitions)

@@ -12,7 +12,7 @@ import type { Problem } from '../model/world.ts'
 import { type Group, groupRecordOf } from '../observe/group.ts'
 import { followRelease } from '../observe/joins.ts'
 import { groupLagOf } from '../observe/lag.ts'
-import { namedSets, rosterOf } from '../observe/roster.ts'
+import { rosterOf } from '../observe/roster.ts'
 import { conditionsOf, progressOf } from './conditions.ts'
 import { driftFindings } from './diagnoses/drift.ts'
 import { dated, type Finding } from './diagnoses/finding.ts'
@@ -21,8 +21,9 @@ import { seatFindings } from './diagnoses/seats.ts'
 import { injectionFindings, setupFindings } from './diagnoses/setup.ts'
 import { spareFindings } from './diagnoses/spares.ts'
 import { seatNotices, statusNotices } from './events.ts'
+import { pace, paceOf } from './pace.ts'
 import { tallyRebalances } from './rebalances.ts'
-import { fitted, isListed, type Recorded, recordOf } from './seat-record.ts'
+import { fitted, isListed, recordOf } from './seat-record.ts'
 
 interface Reported {
   status: Status
@@ -37,9 +38,6 @@ interface Decided {
   covers: Covers
   commands: Memory['commands']
 }
-
-const pace = { changing: 500, troubled: 2000, resting: 5000, quiet: 10_000 }
-const quietAfterMs = 60_000
 
 /** Adds the diagnoses and the conditions, and tells what changed. */
 function conclude(draft: Draft, findings: Finding[], progress: Problem | undefined, world: Context) {
@@ -92,23 +90,6 @@ export function reportUnobserved(world: Context): Reported {
   }
   const findings = injectionFindings(missedInjections(entries, world))
   return { ...conclude(draft, findings, undefined, world), wakeInMs: pace.troubled }
-}
-
-function paceOf(seats: Recorded[], world: Observed): number {
-  const states = new Set(seats.map(({ record }) => record.state))
-  const { state, members, protocol } = world.kafka
-  const changing =
-    (['Held', 'Restarting', 'Starting', 'Leaving'] as const).some((each) => states.has(each)) ||
-    seats.some(({ verdict }) => ['MayReopen', 'Patience', 'HandingOver'].includes(verdict.reason)) ||
-    seats.some(({ seat }) => seat.joined && seat.pod?.shutGates.includes(world.resource.name)) ||
-    seats.some(({ seat }) => seat.coveredBy && seat.parkedAt !== undefined) ||
-    namedSets(world).some(({ rolling }) => rolling) ||
-    (members.length > 0 && state !== 'Stable')
-  if (changing) return pace.changing
-  const troubled = [...states].some((each) => each !== 'Seated' && each !== 'Parked')
-  if (troubled || world.last?.unowned?.since || world.last?.commands) return pace.troubled
-  // Under KIP-848, only Kafka may tell that a consumer has closed, and its seat waits for that news.
-  return protocol === 'Classic' && (world.unchangedForMs ?? 0) >= quietAfterMs ? pace.quiet : pace.resting
 }
 
 export function report(

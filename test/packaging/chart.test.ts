@@ -15,7 +15,10 @@ const everything = {
   },
   clusterName: 'east',
   watchNamespaces: ['shop', '123'],
-  env: [{ name: 'TZ', value: 'UTC' }],
+  env: [
+    { name: 'TZ', value: 'UTC' },
+    { name: 'NODE_OPTIONS', value: '--max-old-space-size=400' },
+  ],
   podLabels: { team: 'platform', 'app.kubernetes.io/component': 'other' },
   tolerations: [{ operator: 'Exists' }],
   sidecar: { pullSecrets: ['one', 'two'], resources: { limits: { memory: '99Mi' } } },
@@ -190,8 +193,15 @@ test('the image, its pull secrets and the resources reach the operator and the s
   const image = `registry.example:5000/team/seatkeeper:7@${everything.image.digest}`
   expect(podOf(full).spec).toMatchObject({
     imagePullSecrets: [{ name: 'pull' }],
-    containers: [{ image, env: [{ name: 'SIDECAR_IMAGE', value: image }, { name: 'POD_NAME' }, ...everything.env] }],
+    containers: [{ image }],
   })
+  // A variable that is given takes the place of the chart's own, since server-side apply refuses a name twice.
+  expect(podOf(full).spec.containers[0].env).toMatchObject([
+    { name: 'SIDECAR_IMAGE', value: image },
+    { name: 'POD_NAME' },
+    { name: 'MALLOC_ARENA_MAX' },
+    ...everything.env,
+  ])
   expect(argsOf(full)).toEqual(
     expect.arrayContaining([
       '--sidecar-image=$(SIDECAR_IMAGE)',

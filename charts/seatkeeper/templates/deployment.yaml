@@ -56,6 +56,13 @@ spec:
             - name: POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
             {{- end }}
+            {{- $tuning := dict "MALLOC_ARENA_MAX" "1" "NODE_OPTIONS" "--max-semi-space-size=4" }}
+            {{- range .Values.env }}{{ $tuning = omit $tuning .name }}{{ end }}
+            # Fewer malloc arenas save memory, and a larger young generation saves garbage collection.
+            {{- range $variable, $value := $tuning }}
+            - name: {{ $variable }}
+              value: {{ $value | quote }}
+            {{- end }}
             {{- with .Values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}

@@ -30,3 +30,26 @@ test("a group's counters start at zero, count each change once, and go with the 
   metrics.groups.forget('shop/orders')
   expect(await scrape()).not.toContain(OWN)
 })
+
+test('a restart is counted once, in each bucket that it fits', async () => {
+  const metrics = new Metrics()
+  const story = new Story({ replicas: 2 })
+  const before = story.status
+  const seats = [{ ...before.seats[0], lastRestart: { at: '2030-01-01T00:00:00Z', durationMs: 5000, outcome: 'Kept' } }]
+  const after = { ...before, seats, diagnoses: [{ reason: 'a"b\\c\n', severity: 'Warning' }] }
+  metrics.groups.count(story.resource, after, [])
+  metrics.groups.count({ ...story.resource, status: after }, { ...after }, [])
+  const name = 'seatkeeper_restart_duration_seconds'
+  expect((await text(metrics.exposition())).split('\n')).toEqual(
+    expect.arrayContaining([
+      `# TYPE ${name} histogram`,
+      `${name}_bucket{${OWN},le="2"} 0`,
+      `${name}_bucket{${OWN},le="5"} 1`,
+      `${name}_bucket{${OWN},le="+Inf"} 1`,
+      `${name}_sum{${OWN}} 5`,
+      `${name}_count{${OWN}} 1`,
+      `seatkeeper_restarts_total{${OWN},outcome="Kept"} 1`,
+      `seatkeeper_group_diagnosis{${OWN},reason="a\\"b\\\\c ",severity="Warning"} 1`,
+    ]),
+  )
+})
