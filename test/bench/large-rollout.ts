@@ -38,6 +38,6 @@ async function measure(pods: number) {
 
 // So that the compiler has warmed up.
 await measure(200)
-const figures = { 200: await measure(200), 2000: await measure(2000) }
+const figures = { 200: await measure(200), 1000: await measure(1000), 2000: await measure(2000) }
 console.table(figures)
 save('largeRollout', figures)
