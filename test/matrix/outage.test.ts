@@ -43,7 +43,9 @@ const podsThatAre = (when: When, client?: string) =>
 
 async function createPod(mode: App['mode'], program: App['program']) {
   const place = { statefulSet: `${mode.toLowerCase()}-${pairs.length}`, ordinal: 0 }
-  return new Pod(await admit({ mode, program, env: { TOPIC } }, place, { bootstrapServers: kafka.servers() }, volumes))
+  // By default kafka-python gives a first broker 30 s, and on a busy machine a broker takes longer than that to start.
+  const env = { TOPIC, BOOTSTRAP_TIMEOUT_MS: '600000' }
+  return new Pod(await admit({ mode, program, env }, place, { bootstrapServers: kafka.servers() }, volumes))
 }
 
 async function fateOf({ app }: Pod) {
@@ -70,12 +72,10 @@ beforeAll(async () => {
 
   await kafka.brokers[0]!.stop()
   await Promise.all(podsThatAre('starting').map((pod) => pod.startSidecar()))
-  // kafka-python gives a first broker 30 s, which a busy machine could use up. So it starts last.
-  const late = podsThatAre('starting', 'kafka-python')
-  for (const pod of podsThatAre('starting')) if (!late.includes(pod)) pod.startApp()
+  for (const pod of podsThatAre('starting')) pod.startApp()
   await sleep(DOWN_MS)
-  for (const pod of late) pod.startApp()
-  await vi.waitUntil(() => late.every((pod) => pod.app!.lines.some((line) => line.includes('failed'))), WAIT)
+  const wasRefused = ({ app }: Pod) => app!.lines.some((line) => line.includes('failed'))
+  await vi.waitUntil(() => podsThatAre('starting', 'kafka-python').every(wasRefused), WAIT)
   await kafka.brokers[0]!.start()
   await writeValue(kafka, TOPIC, 'after')
 }, 900_000)

@@ -8,10 +8,11 @@ import threading
 from kafka import KafkaConsumer
 from kafka.errors import KafkaConnectionError
 
-INJECTED = {
+SETTINGS = {
     "KAFKA_GROUP_INSTANCE_ID": ("group_instance_id", str),
     "KAFKA_SESSION_TIMEOUT_MS": ("session_timeout_ms", int),
     "KAFKA_HEARTBEAT_INTERVAL_MS": ("heartbeat_interval_ms", int),
+    "BOOTSTRAP_TIMEOUT_MS": ("bootstrap_timeout_ms", int),
 }
 
 logging.basicConfig(format="%(asctime)s %(name)s %(message)s")
@@ -23,7 +24,7 @@ consumer = KafkaConsumer(
     bootstrap_servers=os.environ["KAFKA_BOOTSTRAP_SERVERS"].split(","),
     group_id=os.environ["GROUP"],
     auto_offset_reset="earliest",
-    **{key: parse(os.environ[variable]) for variable, (key, parse) in INJECTED.items() if variable in os.environ},
+    **{key: parse(os.environ[variable]) for variable, (key, parse) in SETTINGS.items() if variable in os.environ},
 )
 while not terminated.is_set():
     try:
