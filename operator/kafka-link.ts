@@ -44,7 +44,7 @@ export class Link {
     const setAside = (error: unknown): undefined => {
       problem = problemOf(error)
     }
-    const [clusterId, newTimeouts, bounds, partitionCounts = {}, groupTimeoutMs] = await Promise.all([
+    const [clusterId, newTimeouts, bounds, partitionCounts, groupTimeoutMs] = await Promise.all([
       this.#ids.get('', maxAgeMs.clusterId, () => cluster.clusterId()),
       this.#newTimeouts.get('', maxAgeMs.settings, () => cluster.newTimeouts()).catch(setAside),
       this.#boundsOf(spec.protocol).catch((error) => {

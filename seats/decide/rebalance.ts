@@ -21,7 +21,7 @@ function trackUnowned(seats: Seat[], world: Observed): Memory['unowned'] {
   const { kafka, now, last } = world
   const before = last?.unowned
   if (kafka.protocol !== 'Classic' || kafka.members.length === 0) return undefined
-  if (kafka.state !== 'Stable') return before && { ...before, since: undefined }
+  if (kafka.state !== 'Stable' || !kafka.partitionCounts) return before && { ...before, since: undefined }
   const partitions = formatPartitions([unownedPartitions(kafka)])
   if (partitions === '') return undefined
   const busy =

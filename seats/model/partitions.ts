@@ -36,7 +36,7 @@ export const subscriberCounts = (topics: string[], members: Member[]): number[] 
   topics.map((topic) => members.reduce((sum, member) => sum + Number(member.topics.includes(topic)), 0))
 
 /** The partitions of subscribed topics that no subscriber of that topic has. */
-export function unownedPartitions({ members, partitionCounts }: Observation): Partitions {
+export function unownedPartitions({ members, partitionCounts = {} }: Observation): Partitions {
   const owned = new Map(Object.entries(partitionCounts).map(([topic, count]) => [topic, new Uint8Array(count)]))
   for (const { topics, assignment } of members)
     for (const topic of topics) {

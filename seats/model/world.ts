@@ -38,8 +38,8 @@ export interface Observation {
   generation: number | 'unknown' | 'unsupported' | 'exhausted'
   /** What the broker does with the timeout that a returning member brings. By default it applies it. */
   newTimeouts?: 'Applied' | 'Ignored' | 'Unknown'
-  /** For the subscribed topics. */
-  partitionCounts: Record<string, number>
+  /** For the subscribed topics. Missing if Kafka did not tell. */
+  partitionCounts?: Record<string, number>
   bounds?: { minMs: number; maxMs: number }
   /** The timeout in force for a KIP-848 group. */
   groupTimeoutMs?: number

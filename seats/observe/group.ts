@@ -31,6 +31,7 @@ export function groupRecordOf(foreign: Member[], { now, kafka, last }: Observed)
   const dynamicJoined = dynamicDigest !== before?.dynamicDigest && dynamic.length >= (before?.dynamicMembers ?? 0)
   const topics = topicsOf(kafka.members)
   const shown = topics.length > 0
+  const counts = shown && kafka.partitionCounts
   return {
     kafkaClusterId: kafka.clusterId,
     protocol: kafka.protocol,
@@ -41,9 +42,7 @@ export function groupRecordOf(foreign: Member[], { now, kafka, last }: Observed)
     dynamicMembers: dynamic.length,
     dynamicDigest,
     dynamicJoinedAt: dynamicJoined ? now : dynamicDigest ? before?.dynamicJoinedAt : undefined,
-    partitions: shown
-      ? Object.values(kafka.partitionCounts).reduce((sum, count) => sum + count, 0)
-      : before?.partitions,
+    partitions: counts ? Object.values(counts).reduce((sum, count) => sum + count, 0) : before?.partitions,
     subscriptions: shown ? digest(topics) : before?.subscriptions,
     subscribers: shown ? digest([topics, subscriberCounts(topics, kafka.members)]) : before?.subscribers,
   }

@@ -36,7 +36,9 @@ test('silent watches and restarts of the API server and the broker cause no wron
 
   await restartBroker(async () => {
     await app.untilDiagnosed('BrokerUnreachable')
-    expect(app.condition()).toMatchObject({ status: 'Unknown' })
+    // The broker may go just after it has described the group, and that one reconcile still knows the seats.
+    await until('Ready to be Unknown', () => app.condition()!.status === 'Unknown')
+    expect(app.status!.group!.partitions).toBe(scenario.partitions)
   })
   await untilCleared(app, 'BrokerUnreachable')
   await scenario.settled()

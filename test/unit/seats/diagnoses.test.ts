@@ -310,3 +310,19 @@ test.each([
   story.rebalance().reconcile()
   expect(causes(story)).toEqual([cause])
 })
+
+test('partitions that cannot be counted just now are not taken for none', () => {
+  const story = new Story()
+  story.kafka.partitionCounts.orders = 4
+  expect(story.wait(12)).toMatchObject([{ type: 'rebalance' }])
+  story.rebalance().reconcile()
+  const { partitionCounts } = story.kafka
+
+  story.kafka.partitionCounts = undefined
+  story.rebalance().reconcile()
+  expect([story.status.group.partitions, story.diagnosed]).toEqual([4, ['UnownedPartitions']])
+  expect(causes(story).at(-1)).toBe('Unknown')
+  // The same unowned partitions get no second rebalance.
+  story.kafka.partitionCounts = partitionCounts
+  expect(story.wait(30)).toEqual([])
+})
