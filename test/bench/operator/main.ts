@@ -125,9 +125,10 @@ async function growTo(size: number) {
 
 await addNamespace(run)
 const sizes = {}
-async function measure(name: string | number, figuresOf: () => Promise<object>) {
-  const repeats: object[] = []
-  while (repeats.length < REPEATS) repeats.push(await figuresOf())
+/** Each step has all its repeats before the next, since timing releases disturbs an operator that is to be at rest. */
+async function measure(name: string | number, ...steps: (() => Promise<object>)[]) {
+  const repeats = Array.from({ length: REPEATS }, () => ({}))
+  for (const step of steps) for (const figures of repeats) Object.assign(figures, await step())
   sizes[name] = spreads(repeats)
   save('operator', { repeats: REPEATS, podsPerGroup: PODS, sizes })
   console.log(`Groups: ${name}`)
@@ -137,11 +138,7 @@ async function measure(name: string | number, figuresOf: () => Promise<object>) 
 for (const size of SIZES) {
   await growTo(size)
   const isEnd = size === SIZES[0] || size === SIZES.at(-1)
-  await measure(size, async () => ({
-    ...(await atRest()),
-    ...(await timeCommands()),
-    ...(isEnd && (await latencies())),
-  }))
+  await measure(size, atRest, timeCommands, ...(isEnd ? [latencies] : []))
 }
 
 const leader = await kube.get(ref('Pod', RELEASE, holderIdentity))
